@@ -1,0 +1,27 @@
+AC_PREREQ([2.69])
+AC_INIT([runtier], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+: "${AR_FLAGS=cr}"
+AC_SUBST([AR_FLAGS])
+AC_PROG_CC
+AC_PROG_LN_S
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([YAJL], [yajl >= 2.1])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
+PKG_CHECK_MODULES([CAP], [libcap])
+PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0])
+PKG_CHECK_MODULES([MNL], [libmnl])
+PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
+AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

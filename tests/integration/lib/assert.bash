@@ -1,0 +1,87 @@
+# Assertions, skips and waiting. The assertions read $status and $output, which bats's "run" sets.
+# shellcheck disable=SC2154
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+# cannot_run REASON: skips the test, or the whole file from setup_file. In CI it fails instead.
+cannot_run() {
+	if [[ ${CI-} == true ]] || ! declare -F skip >/dev/null; then
+		fail "cannot run: $1"
+	else
+		skip "$1"
+	fi
+}
+
+# need PROGRAM...: cannot_run, unless each is a path to a program or is on PATH.
+need() {
+	local program
+	for program; do
+		command -v "$program" >/dev/null || cannot_run "$program is missing" || return
+	done
+}
+
+# wait_until SECONDS COMMAND...: polls until COMMAND succeeds, or fails with its last output.
+wait_until() {
+	local deadline=$((SECONDS + $1)) said
+	until said=$("${@:2}" 2>&1); do
+		((SECONDS < deadline)) || fail "still failing after $1 s: ${*:2}" "$said" || return
+		sleep 0.1
+	done
+}
+
+assert_success() { ((status == 0)) || fail "exit status $status:" "$output"; }
+assert_failure() { ((status != 0)) || fail "it succeeded:" "$output"; }
+assert_status() { ((status == $1)) || fail "exit status $status, not $1:" "$output"; }
+assert_equal() { [[ $1 == "$2" ]] || fail "got:      $1" "expected: $2"; }
+
+# assert_between VALUE LOW HIGH
+assert_between() {
+	[[ $1 =~ ^[0-9]+$ && $1 -ge $2 && $1 -le $3 ]] || fail "'$1' is not from $2 to $3"
+}
+
+# assert_contains TEXT...: each is somewhere in the output.
+assert_contains() {
+	local text
+	for text; do
+		[[ $output == *"$text"* ]] || fail "no '$text' in:" "$output" || return
+	done
+}
+
+# refute_contains TEXT...: none is anywhere in the output.
+refute_contains() {
+	local text
+	for text; do
+		[[ $output != *"$text"* ]] || fail "unexpected '$text' in:" "$output" || return
+	done
+}
+
+# assert_found LINE...: the command succeeded, and printed each as a whole line, such as uid=65534.
+assert_found() {
+	local line
+	assert_success || return
+	for line; do
+		[[ $'\n'${output//$'\r'/}$'\n' == *$'\n'"$line"$'\n'* ]] ||
+			fail "no line '$line' in:" "$output" || return
+	done
+}
+
+# finding KEY: prints the value of the probe's KEY=VALUE line.
+finding() { sed -n "s/^$1=//p" <<<"${output//$'\r'/}"; }
+
+# The probe's report shows a user other than root, with no capability and no way to gain one.
+assert_unprivileged() {
+	assert_found "uid=${1:-65534}" "gid=${2:-65534}" no_new_privs=1 \
+		cap_{effective,permitted,inheritable,bounding,ambient}=0000000000000000
+}
+
+# assert_refused RULE...: the command failed with runtier's message, which names each rule.
+assert_refused() {
+	local rule
+	assert_failure && assert_contains "runtier: refused" || return
+	for rule; do
+		assert_contains "[$rule]" || return
+	done
+}

@@ -1,0 +1,52 @@
+# What every lane's tests share: "load ../lib/harness". docs/testing.md lists the functions.
+#
+# It expects what scripts/test provides: the namespaces of scripts/isolate, and the programs
+# installed under $RUNTIER_PREFIX.
+
+RUNTIER_TOP=$(readlink -f "${BASH_SOURCE[0]%/*}/../../..")
+export RUNTIER_TOP
+export RUNTIER_CACHE=${RUNTIER_CACHE:-/var/cache/runtier-test}
+export RUNTIER=${RUNTIER_PREFIX:?run the tests through scripts/test}/bin/runtier
+export RUNTIERCTL=$RUNTIER_PREFIX/bin/runtierctl
+export PROBE=$RUNTIER_PREFIX/libexec/runtier/runtier-probe
+export POLICY=$RUNTIER_PREFIX/etc/runtier/policy.json
+export AUDIT_LOG=/var/log/runtier/audit.jsonl
+
+# shellcheck source=tests/integration/lib/assert.bash
+source "$RUNTIER_TOP/tests/integration/lib/assert.bash"
+# shellcheck source=tests/integration/lib/images.bash
+source "$RUNTIER_TOP/tests/integration/lib/images.bash"
+# shellcheck source=tests/integration/lib/engines.bash
+source "$RUNTIER_TOP/tests/integration/lib/engines.bash"
+
+if declare -F bats_require_minimum_version >/dev/null; then
+	bats_require_minimum_version 1.8.0
+fi
+
+# private_tmpfs DIR...: hides each directory behind an empty one that only this lane sees.
+private_tmpfs() {
+	local dir
+	[[ ${RUNTIER_ISOLATED-} ]] || fail "refusing to mount outside scripts/isolate" || return
+	for dir; do
+		mkdir -p "$dir"
+		mount -t tmpfs -o mode=755 tmpfs "$dir"
+	done
+}
+
+# Gives the lane a policy folder and a /var/log of its own, the first time that it is called.
+private_host() {
+	mountpoint -q "${POLICY%/*}" || private_tmpfs "${POLICY%/*}" /var/log
+}
+
+# write_policy [JSON]: replaces the policy with JSON, or with standard input.
+write_policy() {
+	private_host
+	if (($#)); then printf '%s\n' "$1"; else cat; fi >"$POLICY.new"
+	chmod 644 "$POLICY.new"
+	mv "$POLICY.new" "$POLICY"
+}
+
+remove_policy() {
+	private_host
+	rm -f "$POLICY"
+}

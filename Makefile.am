@@ -7,7 +7,8 @@ WARNINGS += -Werror
 endif
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) \
-	-DSYSCONFDIR='"$(sysconfdir)"' -DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
+	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	$(YAJL_CFLAGS) $(SECCOMP_CFLAGS) $(CAP_CFLAGS) $(CGROUP_CFLAGS) $(MNL_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS)
 AM_LDFLAGS = -Wl,--as-needed
@@ -20,6 +21,8 @@ pkglibexec_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS =
+UNIT_TESTS =
+BUILT_SOURCES =
 CLEANFILES =
 INSTALL_EXEC_HOOKS =
 UNINSTALL_HOOKS =

@@ -5,8 +5,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-: "${AR_FLAGS=cr}"
-AC_SUBST([AR_FLAGS])
+AC_SUBST([ARFLAGS], [cr])
 AC_PROG_CC
 AC_PROG_LN_S
 AM_PROG_AR

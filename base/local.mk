@@ -1,0 +1,8 @@
+libruntier_a_SOURCES += \
+	base/arena.c base/arena.h \
+	base/error.c base/error.h \
+	base/file.c base/file.h \
+	base/path.c base/path.h \
+	base/spawn.c base/spawn.h \
+	base/strv.c base/strv.h \
+	base/text.c base/text.h

@@ -1,0 +1,159 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void file_close(int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved;
+}
+
+bool file_read_fd(struct arena *arena, int fd, const char *name, size_t limit, struct buffer *out,
+                  struct error *err)
+{
+	struct stat status;
+	size_t known = fstat(fd, &status) == 0 ? (size_t)status.st_size : 0;
+	size_t capacity = known > 0 && known <= limit ? known + 1 : 4096;
+	struct buffer text = { arena_alloc(arena, capacity + 1), 0 };
+
+	while (MAX(known, text.size) <= limit) {
+		if (text.size == capacity) {
+			capacity *= 2;
+			text.data = memcpy(arena_alloc(arena, capacity + 1), text.data, text.size);
+		}
+
+		ssize_t got =
+		        TEMP_FAILURE_RETRY(read(fd, text.data + text.size, capacity - text.size));
+
+		if (got < 0)
+			return error_errno(err, "cannot read %s", name);
+		if (got == 0) {
+			*out = text;
+			return true;
+		}
+		text.size += (size_t)got;
+	}
+	return error_set(err, "%s is larger than the limit of %zu bytes", name, limit);
+}
+
+bool file_read(struct arena *arena, const char *path, size_t limit, struct buffer *out,
+               struct error *err)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return error_errno(err, "cannot read %s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, "%s is not a regular file", path);
+	return file_read_fd(arena, fd, path, limit, out, err);
+}
+
+bool file_write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t wrote =
+		        TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+
+		if (wrote <= 0)
+			return false;
+		done += (size_t)wrote;
+	}
+	return true;
+}
+
+static bool take_attributes(int fd, const char *path, mode_t mode)
+{
+	struct stat old;
+
+	if (stat(path, &old) < 0)
+		return fchmod(fd, mode) == 0;
+	/* Only root can give a file away. */
+	return (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
+	       fchmod(fd, old.st_mode & 0777) == 0;
+}
+
+bool file_replace(const char *path, struct buffer content, mode_t mode,
+                  enum file_durability durability, struct error *err)
+{
+	char draft[PATH_MAX + 16];
+
+	snprintf(draft, sizeof(draft), "%s.XXXXXX", path);
+
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno(err, "cannot write %s", path);
+	if (file_write_all(fd, content.data, content.size) && take_attributes(fd, path, mode) &&
+	    (durability != FILE_DURABLE || fsync(fd) == 0) && rename(draft, path) == 0)
+		return true;
+	error_errno(err, "cannot write %s", path);
+	unlink(draft);
+	return false;
+}
+
+bool file_make_directories(const char *path, mode_t mode, struct error *err)
+{
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return true;
+
+	const char *slash = strrchr(path, '/');
+	char parent[PATH_MAX];
+
+	if (errno == ENOENT && slash && slash != path) {
+		snprintf(parent, sizeof(parent), "%.*s", (int)(slash - path), path);
+		if (!file_make_directories(parent, mode, err))
+			return false;
+		if (mkdir(path, mode) == 0 || errno == EEXIST)
+			return true;
+	}
+	return error_errno(err, "cannot make the directory %s", path);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)status, (void)type, (void)walk;
+	return remove(path) < 0 && errno != ENOENT ? -1 : 0;
+}
+
+bool file_remove_tree(const char *path, struct error *err)
+{
+	if (nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 && errno != ENOENT)
+		return error_errno(err, "cannot remove %s", path);
+	return true;
+}
+
+char *file_resolve(struct arena *arena, const char *path)
+{
+	char resolved[PATH_MAX];
+
+	return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
+}
+
+char *file_fd_link(struct arena *arena, int fd)
+{
+	return arena_printf(arena, "/proc/self/fd/%d", fd);
+}
+
+char *file_fd_path(struct arena *arena, int fd)
+{
+	char path[PATH_MAX];
+	ssize_t length = readlink(file_fd_link(arena, fd), path, sizeof(path));
+
+	if (length < 0 || length == sizeof(path))
+		return NULL;
+	return arena_strndup(arena, path, (size_t)length);
+}

@@ -1,0 +1,50 @@
+/* Whole files, read within a limit and replaced atomically. Text is the arena's, and ends in NUL.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct buffer {
+	char *data;
+	size_t size;
+};
+
+/* Closes a descriptor that is not -1, and keeps errno. */
+void file_close(int *fd);
+#define AUTO_CLOSE __attribute__((cleanup(file_close)))
+
+/* Reads to the end. `name` is for messages. */
+bool file_read_fd(struct arena *arena, int fd, const char *name, size_t limit, struct buffer *out,
+                  struct error *err);
+
+/* Regular files only, so that a FIFO cannot make the caller wait. */
+bool file_read(struct arena *arena, const char *path, size_t limit, struct buffer *out,
+               struct error *err);
+
+/* Sets errno on failure. */
+bool file_write_all(int fd, const void *data, size_t size);
+
+enum file_durability {
+	FILE_UNTIL_REBOOT,
+	FILE_DURABLE,
+};
+
+/* A file that exists keeps its mode and owner; a new one gets `mode`. A symlink is replaced. */
+bool file_replace(const char *path, struct buffer content, mode_t mode,
+                  enum file_durability durability, struct error *err);
+
+/* Makes the directory and any missing parents. */
+bool file_make_directories(const char *path, mode_t mode, struct error *err);
+
+/* Follows no symlink and crosses no mount. A path that is already gone is a success. */
+bool file_remove_tree(const char *path, struct error *err);
+
+/* The path with every symlink resolved, or NULL with errno set. */
+char *file_resolve(struct arena *arena, const char *path);
+
+/* "/proc/self/fd/N", and the path that it leads to or NULL. */
+char *file_fd_link(struct arena *arena, int fd);
+char *file_fd_path(struct arena *arena, int fd);

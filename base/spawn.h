@@ -1,0 +1,24 @@
+/* Running other programs. argv[0] is the program's path: nothing here searches $PATH. */
+#pragma once
+
+#include "base/file.h"
+#include "base/strv.h"
+
+struct spawn {
+	const struct strv *argv;
+	int timeout_ms; /* 0 waits for ever. Past it the child is killed; err->code is ETIMEDOUT. */
+
+	/*
+	 * Where set, these take what the child prints, and its stdin is /dev/null. With `output`
+	 * alone its stderr is discarded. With neither, the child stands in for the caller: it has
+	 * the caller's descriptors, and gets the signals that are sent to the caller.
+	 */
+	struct buffer *output;
+	struct buffer *errors;
+};
+
+/* Returns the exit status, 128 + N after signal N, or -1. The child dies with the caller. */
+int spawn_wait(struct arena *arena, const struct spawn *spawn, struct error *err);
+
+/* Becomes the program, or returns false. */
+bool spawn_exec(const struct strv *argv, struct error *err);

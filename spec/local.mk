@@ -1,0 +1,2 @@
+libruntier_a_SOURCES += \
+	spec/json.c spec/json.h spec/json_change.c spec/json_parse.c spec/json_print.c

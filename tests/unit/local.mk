@@ -1,0 +1,13 @@
+# One Criterion program. Other folders add their tests to UNIT_TESTS.
+UNIT_TESTS += \
+	tests/unit/support.c tests/unit/support.h \
+	tests/unit/json.c
+
+if HAVE_CRITERION
+check_PROGRAMS += tests/unit/run
+TESTS += tests/unit/run
+tests_unit_run_SOURCES = $(UNIT_TESTS)
+tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CRITERION_CFLAGS) -DSRCDIR='"$(abs_top_srcdir)"'
+tests_unit_run_CFLAGS = -std=gnu11 -Wall
+tests_unit_run_LDADD = $(LDADD) $(CRITERION_LIBS)
+endif

@@ -1,4 +1,7 @@
-/* Both ends of a reachability test, over TCP or UDP and IPv4 or IPv6. Addresses are numeric. */
+/*
+ * Both ends of a reachability test, over TCP or UDP. An address is numeric, IPv4 or IPv6, or is the
+ * path of a Unix socket, for which the port is ignored.
+ */
 #include "probe/probe.h"
 
 #include <arpa/inet.h>
@@ -10,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,8 +29,21 @@ struct endpoint {
 		struct sockaddr any;
 		struct sockaddr_in v4;
 		struct sockaddr_in6 v6;
+		struct sockaddr_un local;
 	};
 };
+
+static bool parse_path(const char *path, struct endpoint *end)
+{
+	if (strlen(path) >= sizeof(end->local.sun_path)) {
+		fprintf(stderr, "runtier-probe: '%s' is too long for a socket\n", path);
+		return false;
+	}
+	end->local.sun_family = AF_UNIX;
+	memcpy(end->local.sun_path, path, strlen(path) + 1);
+	end->size = sizeof(end->local);
+	return true;
+}
 
 static bool parse_endpoint(const char *protocol, const char *address, const char *port_word,
                            struct endpoint *end)
@@ -38,6 +55,8 @@ static bool parse_endpoint(const char *protocol, const char *address, const char
 		fprintf(stderr, "runtier-probe: expected tcp or udp, not '%s'\n", protocol);
 		return false;
 	}
+	if (address[0] == '/')
+		return parse_path(address, end);
 	if (!probe_number(port_word, UINT16_MAX, &port))
 		return false;
 	if (inet_pton(AF_INET, address, &end->v4.sin_addr) == 1) {

@@ -1,0 +1,39 @@
+/*
+ * runtierctl's commands. Each gathers a report as JSON, which --json prints as it is and the
+ * command's `show` lays out for people, so the two cannot disagree. docs/runtierctl.md has the
+ * keys.
+ */
+#pragma once
+
+#include "spec/json.h"
+
+enum status {
+	STATUS_YES,   /* Admitted, valid, healthy or done. */
+	STATUS_NO,    /* Refused, invalid, unhealthy or not done. */
+	STATUS_USAGE, /* The command line is wrong, or names a spec that cannot be read. */
+};
+
+/* The command line. */
+struct request {
+	struct arena *arena;
+	const char *operand;
+	const char *policy, *config;
+	struct strv tiers;
+	bool help, json, spec, prometheus, dry_run, remove;
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *operand; /* What to call it in the usage line; NULL if there is none. */
+	bool operand_optional;
+	struct strv options; /* Besides --json and --help. */
+	const char *help;    /* Follows the list of options. */
+
+	/* Fills `report`; or leaves it empty, and sets `err`. */
+	enum status (*run)(const struct request *request, struct json *report, struct error *err);
+	void (*show)(const struct request *request, const struct json *report);
+};
+
+extern const struct command command_check, command_configure, command_doctor, command_explain,
+        command_ps;

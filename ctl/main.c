@@ -1,0 +1,104 @@
+/* runtierctl: finds the command, runs it, and prints its report or its error. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "ctl/options.h"
+#include "ctl/output.h"
+
+static const struct command *const commands[] = {
+	&command_configure,
+};
+
+static void show_help(FILE *out)
+{
+	fputs("Usage: runtierctl COMMAND [OPTION...]\n\nCommands:\n", out);
+	for (size_t i = 0; i < LENGTH(commands); i++)
+		fprintf(out, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n"
+	      "Every command takes --json and --help. runtierctl --version prints the version.\n"
+	      "\n"
+	      "Examples:\n"
+	      "  runtierctl configure docker && systemctl reload docker\n"
+	      "  runtierctl doctor\n"
+	      "  runtierctl explain --tier untrusted config.json\n"
+	      "\n"
+	      "Exit status:\n"
+	      "  0  admitted, valid, healthy or done\n"
+	      "  1  refused, invalid, unhealthy or not done\n"
+	      "  2  the command line is wrong, or names a spec that cannot be read\n",
+	      out);
+}
+
+static const struct command *find_command(struct arena *arena, const char *name, struct error *err)
+{
+	struct strv known = { 0 };
+
+	for (size_t i = 0; i < LENGTH(commands); i++) {
+		if (text_is(name, commands[i]->name))
+			return commands[i];
+		strv_add(arena, &known, commands[i]->name);
+	}
+	error_set(err, "there is no command \"%s\"; there are %s", name,
+	          strv_join(arena, &known, ", "));
+	return NULL;
+}
+
+static enum status fail(const struct request *request, enum status status, const struct error *err)
+{
+	struct json *report = json_new(request->arena, JSON_OBJECT);
+
+	fprintf(stderr, "runtierctl: %s\n", text_printable(request->arena, err->text));
+	json_set_text(report, "error", err->text);
+	if (request->json)
+		output_json(report);
+	return status;
+}
+
+static enum status run(struct arena *arena, const char *const *words)
+{
+	struct request request = { .arena = arena };
+	struct json *report = json_new(arena, JSON_OBJECT);
+	struct error err = { 0 };
+	const struct command *command = find_command(arena, words[0], &err);
+
+	if (!command || !options_parse(command, words + 1, &request, &err))
+		return fail(&request, STATUS_USAGE, &err);
+	if (request.help) {
+		options_show_help(arena, command);
+		return STATUS_YES;
+	}
+
+	enum status status = command->run(&request, report, &err);
+
+	if (json_count(report) == 0)
+		return fail(&request, status, &err);
+	if (request.json)
+		output_json(report);
+	else
+		command->show(&request, report);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	enum status status = STATUS_YES;
+
+	if (argc < 2) {
+		show_help(stderr);
+		return STATUS_USAGE;
+	}
+	if (text_is(argv[1], "--help") || text_is(argv[1], "-h") || text_is(argv[1], "help"))
+		show_help(stdout);
+	else if (text_is(argv[1], "--version"))
+		puts("runtierctl version " PACKAGE_VERSION);
+	else
+		status = run(arena, (const char *const *)argv + 1);
+
+	/* A report cut short by a full disk must not pass for a whole one. */
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		fputs("runtierctl: cannot write to standard output\n", stderr);
+		return STATUS_NO;
+	}
+	return (int)status;
+}

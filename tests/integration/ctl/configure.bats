@@ -1,0 +1,236 @@
+#!/usr/bin/env bats
+# runtierctl configure, judged by the real engines' own readers.
+
+load ../lib/harness
+load ctl
+
+CRI2='plugins."io.containerd.grpc.v1.cri"'
+CRI3='plugins."io.containerd.cri.v1.runtime"'
+
+setup() {
+	mkdir -p "$BATS_TEST_TMPDIR/etc/conf.d"
+	cd "$BATS_TEST_TMPDIR/etc" || return
+}
+
+configure() { run "$RUNTIERCTL" configure "$1" --config config "${@:2}"; }
+
+# refuses ENGINE TEXT [FLAG...]: says TEXT, and leaves the folder as it was.
+refuses() {
+	cp -a . ../before
+	configure "$1" "${@:3}"
+	assert_status 1
+	assert_contains "$2"
+	diff -r . ../before
+	rm -r ../before
+}
+
+# round_trip ENGINE: a second run changes nothing, and --remove gives back the first file's bytes.
+round_trip() {
+	cp config ../original
+	configure "$1"
+	assert_success
+	cmp config.runtier-backup ../original
+	cp config ../configured
+	configure "$1"
+	assert_found "$PWD/config needs no change."
+	cmp config ../configured
+	configure "$1" --remove
+	assert_success
+	cmp config ../original
+	cmp config.runtier-backup ../original
+	cp ../configured config
+}
+
+dump() { run containerd --config config config dump; }
+
+@test "docker: the four names are added, and everything else is kept" {
+	with_engine docker28
+	jq -n '{"log-opts": {"max-size": "1m"}, runtimes: {kata: {path: "/opt/kata"}}, mtu: 1400}' >config
+	chmod 640 config
+	round_trip docker
+	assert_equal "$(jq -c '[keys_unsorted, (.runtimes | keys_unsorted)]' config)" \
+		'[["log-opts","runtimes","mtu"],["kata","runtier","runtier-trusted","runtier-standard","runtier-untrusted"]]'
+	assert_equal "$(jq -r '.runtimes."runtier-untrusted".path' config)" "$RUNTIER-untrusted"
+	assert_equal "$(stat -c %a config)" 640
+}
+
+@test "docker: a missing or blank file is made, confirmed, and followed by what to reload" {
+	with_engine docker28
+	report configure docker --config new/daemon.json
+	assert_json '[.changed, .backup, .confirmed_by, .next]' \
+		'[true,null,"dockerd --validate","systemctl reload docker"]'
+	echo >config
+	configure docker
+	assert_success
+	cmp config new/daemon.json
+}
+
+@test "docker: version 20 has no check, and the report says so" {
+	with_engine docker20
+	configure docker
+	assert_success
+	assert_contains "the result is unconfirmed"
+}
+
+@test "docker: a stale path is corrected, and its arguments stay" {
+	echo '{"runtimes": {"runtier": {"path": "/old", "runtimeArgs": ["--debug"]}}}' >config
+	configure docker
+	assert_equal "$(jq -c .runtimes.runtier config)" "{\"path\":\"$RUNTIER\",\"runtimeArgs\":[\"--debug\"]}"
+}
+
+@test "docker: a file that is broken, or that dockerd rejects, is left alone" {
+	with_engine docker28
+	printf '{\n"mtu": ,\n}' >config
+	refuses docker "line 2"
+	echo '{"runtimes": []}' >config
+	refuses docker '"runtimes" must be an object'
+	echo '{"no-such-option": 1}' >config
+	refuses docker no-such-option
+}
+
+@test "docker: the default runtime is not removed from under dockerd" {
+	echo '{"default-runtime": "runtier"}' >config
+	configure docker
+	refuses docker default-runtime --remove
+}
+
+@test "--dry-run writes nothing, and prints a diff that applies" {
+	echo '{"mtu": 1400}' >config
+	"$RUNTIERCTL" configure docker --config config --dry-run >../diff
+	assert_equal "$(ls)" $'conf.d\nconfig'
+	patch --output=patched config ../diff
+	configure docker
+	cmp config patched
+}
+
+@test "a symlink stays a symlink" {
+	echo '{}' >real
+	ln -s real config
+	configure docker
+	[[ -L config ]]
+	grep -q runtier real
+}
+
+@test "a full disk leaves the file as it was" {
+	mount -t tmpfs -o size=8k tmpfs conf.d
+	cd conf.d
+	echo '{}' >config
+	configure docker
+	assert_status 1
+	assert_contains "No space left"
+	assert_equal "$(ls) $(<config)" "config {}"
+}
+
+@test "containerd 1: the built-in runc handler survives" {
+	with_engine docker20
+	printf '# kept\nversion = 2\n[%s.cni]\n  bin_dir = "/x"\n' "$CRI2" >config
+	round_trip containerd
+	dump
+	assert_contains 'runtimes.runc]' 'runtimes.runtier-untrusted]' 'bin_dir = "/x"' \
+		'pod_annotations = ["runtier.*"]' "BinaryName = \"$RUNTIER-standard\""
+}
+
+@test "containerd: each version's full default works, and SystemdCgroup follows runc's" {
+	for engine in docker20 docker28; do
+		with_engine $engine
+		rm -f config*
+		containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' >config
+		round_trip containerd
+		dump
+		assert_equal "$(grep -c 'SystemdCgroup = true' <<<"$output")" 5
+	done
+	grep -qF "[$CRI3.containerd.runtimes.runtier]" config
+}
+
+@test "containerd: a missing file becomes one that both versions read" {
+	with_engine docker20
+	configure containerd
+	assert_contains "containerd config dump" "systemctl restart containerd"
+	with_engine docker28
+	dump
+	assert_contains "BinaryName = '$RUNTIER-untrusted'"
+}
+
+@test "containerd 1: the handlers go into the drop-in that replaces the CRI section" {
+	with_engine docker20
+	printf 'version = 2\nimports = ["%s/conf.d/*.toml"]\n' "$PWD" >config
+	printf '[%s]\nsandbox_image = "kept"\n' "$CRI2" | tee ../drop-in >conf.d/10-image.toml
+	echo 'oom_score = 1' >conf.d/20-other.toml
+	configure containerd
+	assert_contains conf.d/10-image.toml
+	dump
+	assert_contains 'sandbox_image = "kept"' 'runtimes.runtier]' 'runtimes.runc]'
+	configure containerd --remove
+	cmp conf.d/10-image.toml ../drop-in
+}
+
+@test "containerd 2: a drop-in of the same version merges, and one of another is named" {
+	with_engine docker28
+	printf 'version = 2\nimports = ["%s/conf.d/*.toml"]\n' "$PWD" >config
+	printf 'version = 3\n[%s.containerd.runtimes.runc.options]\nSystemdCgroup = true\n' "$CRI3" \
+		>conf.d/cgroup.toml
+	refuses containerd "convert $PWD/conf.d/cgroup.toml to version 2"
+	sed -i 's/version = 2/version = 3/' config
+	configure containerd
+	assert_success
+	dump
+	assert_equal "$(grep -c 'SystemdCgroup = true' <<<"$output")" 5
+}
+
+@test "containerd: what cannot work is refused, with the reason" {
+	with_engine docker28
+	echo 'disabled_plugins = ["cri"]' >config
+	refuses containerd "disables containerd's CRI plugin"
+	echo 'root = "/x"' >config
+	refuses containerd "version 1"
+	printf 'version = 3\n[oops\n' >config
+	refuses containerd "line 2"
+	cat >config <<-EOF
+		version = 3
+		[$CRI3.containerd.runtimes.runtier]
+		runtime_type = "io.containerd.runc.v2"
+		options.BinaryName = "$RUNTIER"
+	EOF
+	refuses containerd pod_annotations
+}
+
+@test "containerd: the default handler is not removed from under it" {
+	with_engine docker28
+	printf 'version = 3\n[%s.containerd]\ndefault_runtime_name = "runtier"\n' "$CRI3" >config
+	configure containerd
+	assert_success
+	refuses containerd default_runtime_name --remove
+}
+
+@test "podman: the names go under an existing header, whatever the line endings" {
+	with_engine podman
+	printf '[engine.runtimes] # mine\r\nkata = ["/opt/kata"]\r\n[network]\r\n' >config
+	round_trip podman
+	assert_equal "$(grep -c 'engine.runtimes' config) $(grep -vc $'\r$' config)" "1 0"
+}
+
+@test "podman: a file that it rejects is left alone" {
+	with_engine podman
+	printf '[engine]\nnum_locks = "many"\n' >config
+	refuses podman num_locks
+}
+
+@test "without --config, each engine's usual file is used" {
+	private_etc
+	for engine in docker containerd podman; do "$RUNTIERCTL" configure $engine; done
+	grep -q runtier-untrusted /etc/docker/daemon.json
+	grep -q runtier-untrusted /etc/containerd/config.toml
+	grep -q runtier-untrusted /etc/containers/containers.conf.d/50-runtier.conf
+}
+
+@test "for the others it prints what to add, and says that this is untested" {
+	for target in k3s k0s microk8s crio; do
+		run "$RUNTIERCTL" configure $target
+		assert_success
+		assert_contains "Add this to /" "$RUNTIER-untrusted" untested
+	done
+	with_engine docker28
+	"$RUNTIERCTL" configure k0s --json | jq -r .text >config
+	dump
+	assert_contains "BinaryName = '$RUNTIER'"
+}

@@ -10,7 +10,7 @@ struct strv {
 	size_t count;
 };
 
-/* A constant list: `static const struct strv names = STRV("a", "b");`. Never add to one. */
+/* A constant list: `const struct strv names = STRV("a", "b");`. Never add to one. */
 #define STRV(...)                                                                                  \
 	{                                                                                          \
 		(const char *[]){ __VA_ARGS__, NULL }, LENGTH(((const char *[]){ __VA_ARGS__ }))   \

@@ -179,3 +179,22 @@ char *text_now(struct arena *arena)
 	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&now.tv_sec, &utc));
 	return arena_printf(arena, "%s.%06ldZ", seconds, now.tv_nsec / 1000);
 }
+
+bool text_is_utf8(const char *text)
+{
+	const char *end = text + strlen(text);
+	size_t length = 1;
+
+	while (text < end && (length = text_utf8_length(text, (size_t)(end - text))))
+		text += length;
+	return length;
+}
+
+uint64_t text_hash(const char *text)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (; *text; text++)
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+	return hash;
+}

@@ -31,3 +31,8 @@ const char *text_nearest(const char *text, const struct strv *candidates);
 
 /* The time now, in RFC 3339. */
 char *text_now(struct arena *arena);
+
+bool text_is_utf8(const char *text);
+
+/* FNV-1a, for naming files. Stored names depend on it. */
+uint64_t text_hash(const char *text);

@@ -1,0 +1,4 @@
+libruntier_a_SOURCES += \
+	seccomp/allowed.c seccomp/allowed.h \
+	seccomp/condition.c seccomp/condition.h \
+	seccomp/profile.c seccomp/profile.h

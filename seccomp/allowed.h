@@ -1,0 +1,23 @@
+/* The system calls that runtier lets a workload make, as data. */
+#pragma once
+
+#include "seccomp/condition.h"
+
+struct allowed_group {
+	const char *capability; /* If set, the calls are allowed only to a process that holds it. */
+	bool only_32bit;
+	const char *names; /* Separated by spaces. */
+};
+
+/* A call that is allowed where its first argument meets the condition of any of its rows. */
+struct allowed_case {
+	const char *name;
+	struct condition first_argument;
+};
+
+/* Each table ends with a row that has no name. */
+extern const struct allowed_group allowed_groups[];
+extern const struct allowed_case allowed_cases[];
+
+/* Denied calls that our own profile answers with EPERM, where ENOSYS would mislead. */
+extern const char allowed_never[];

@@ -1,0 +1,24 @@
+/* Seccomp profiles, in the form of a spec's linux.seccomp. Results belong to the arena. */
+#pragma once
+
+#include "spec/json.h"
+
+struct seccomp_policy {
+	bool narrow;
+	bool allow_32bit;
+	struct strv allow; /* Calls to add to our list. */
+};
+
+/*
+ * A profile that allows a call only where both `profile` and our list do; for no profile, our list
+ * alone. `process` has the final capabilities. Returns NULL if the result cannot be stated.
+ */
+struct json *profile_narrow(struct arena *arena, const struct json *profile,
+                            const struct seccomp_policy *policy, const struct json *process,
+                            struct error *err);
+
+/* The calls that a profile allows by name, for some arguments at least. Sorted. */
+struct strv profile_allowed_names(struct arena *arena, const struct json *profile);
+
+/* Whether libseccomp knows the name, on any architecture. */
+bool profile_knows_call(const char *name);

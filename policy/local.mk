@@ -1,0 +1,28 @@
+libruntier_a_SOURCES += \
+	policy/choice.c policy/choice.h \
+	policy/egress.c policy/egress.h policy/egress_target.c \
+	policy/facts.h \
+	policy/keys.c policy/keys.h \
+	policy/paths.c policy/paths.h \
+	policy/plan.c policy/plan.h \
+	policy/policy.c policy/policy.h \
+	policy/rule.h \
+	policy/rules/binds.c \
+	policy/rules/devices.c \
+	policy/rules/extensions.c \
+	policy/rules/filesystem.c \
+	policy/rules/limits.c \
+	policy/rules/namespaces.c \
+	policy/rules/process.c \
+	policy/rules/promises.c \
+	policy/rules/seccomp.c \
+	policy/rules/writable.c \
+	policy/tier.c policy/tier.h
+
+EXTRA_DIST += policy/builtin.json
+BUILT_SOURCES += policy/builtin.inc
+CLEANFILES += policy/builtin.inc
+
+# The file's bytes, as the items of a C array.
+policy/builtin.inc: policy/builtin.json
+	$(AM_V_GEN)$(MKDIR_P) policy && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@

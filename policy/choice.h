@@ -1,0 +1,42 @@
+/* Which tier a container gets, and why. docs/policy.md gives the order. */
+#pragma once
+
+#include "policy/policy.h"
+
+#define ANNOTATION_TIER "runtier.tier"
+
+enum pod_role {
+	POD_NONE,
+	POD_SANDBOX,
+	POD_MEMBER,
+};
+
+/* The strings are the spec's, and NULL where it does not say. */
+struct pod {
+	enum pod_role role;
+	const char *sandbox_id, *namespace, *name, *uid;
+};
+
+/* What the caller asked for. */
+struct tier_request {
+	const char *by_name; /* "untrusted", when called as runtier-untrusted; or NULL. */
+	struct strv by_flag;
+	bool from_cri;
+};
+
+struct tier_choice {
+	enum tier_level level;
+	const char *source;  /* default, minimum, name, flag, namespace, annotation or pod */
+	const char *ignored; /* The tier that the annotation asked for in vain, or NULL. */
+};
+
+/* Whether a runtime's --root is that of containerd's CRI plugin. */
+bool choice_root_is_cri(const char *root);
+
+/* Anyone can set Kubernetes' annotations under another engine, so there they name no pod. */
+struct pod choice_find_pod(const struct json *spec, bool from_cri);
+
+/* `pod_tier` is the tier of a member's sandbox, or NULL. `spec` may be NULL. */
+bool choice_make(const struct policy *policy, const struct tier_request *request,
+                 const struct json *spec, const enum tier_level *pod_tier,
+                 struct tier_choice *choice, struct error *err);

@@ -1,0 +1,63 @@
+/* What the rules need to know about the host. host/survey.h gathers it, so that they do no I/O. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "spec/json.h"
+
+/* The source of one bind mount. */
+struct bind_fact {
+	struct json *mount;
+	const char *path; /* What it resolves to; if it is not `found`, as written. */
+	bool found;
+	mode_t mode;
+	dev_t device, special_device;
+	ino_t inode;
+	struct strv aliases;       /* The host's other names for it, and for mounts beneath it. */
+	const char *engine_socket; /* One that lies beneath it, or NULL. */
+};
+
+/* A path in the container's image. */
+struct image_fact {
+	const char *asked;
+	const char *path; /* With the image's symlinks resolved. */
+	bool not_directory;
+	bool closed; /* The final user cannot enter it. */
+};
+
+/* A device node that the policy allows. */
+struct device_fact {
+	bool block;
+	dev_t number;
+};
+
+enum namespace_owner {
+	NAMESPACE_OWN, /* New, or made by the engine for this container. */
+	NAMESPACE_HOST,
+	NAMESPACE_OTHER,
+};
+
+struct namespace_fact {
+	const char *type;
+	enum namespace_owner owner;
+};
+
+#define FACT_LIST(type)                                                                            \
+	struct {                                                                                   \
+		type *items;                                                                       \
+		size_t count;                                                                      \
+	}
+
+struct facts {
+	bool local; /* False for a spec from another node, which is judged by its text alone. */
+	bool rootless;
+	const char *rootfs;
+	struct strv private_paths; /* No bind may contain these. */
+	struct strv docker_hooks;  /* Hook paths that are the Docker daemon itself. */
+	struct strv resolvers;
+	const char *resolv_conf;
+	FACT_LIST(struct bind_fact) binds; /* In the order of the mounts. */
+	FACT_LIST(struct image_fact) image;
+	FACT_LIST(struct device_fact) devices;
+	FACT_LIST(struct namespace_fact) joined; /* Namespaces that the spec names by path. */
+};

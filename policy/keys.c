@@ -1,0 +1,216 @@
+#include "policy/keys.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+static const char *join(struct arena *arena, const char *parent, const char *key)
+{
+	return *parent ? arena_printf(arena, "%s.%s", parent, key) : key;
+}
+
+bool keys_unknown(const struct json *member, const char *where, const struct strv *known,
+                  struct error *err)
+{
+	return error_set(err,
+	                 "line %u: unknown key \"%.100s\"%s%s; the nearest valid key is \"%s\"",
+	                 member->line, member->key, *where ? " in " : "", where,
+	                 text_nearest(member->key, known));
+}
+
+/* The rest of a key's path inside a section, or NULL. */
+static const char *inside(const struct key *key, const char *section)
+{
+	const char *rest = text_after(key->path, section);
+
+	if (!*section)
+		return rest;
+	return rest && *rest == '.' ? rest + 1 : NULL;
+}
+
+static struct strv names_inside(struct arena *arena, const struct key *keys, const char *section)
+{
+	struct strv names = { 0 };
+
+	for (const char *rest; keys->path; keys++)
+		if ((rest = inside(keys, section)))
+			strv_add(arena, &names, arena_strndup(arena, rest, strcspn(rest, ".")));
+	return names;
+}
+
+/* The key that is the member `name` of the section, or the first of those inside that member. */
+static const struct key *find(const struct key *keys, const char *section, const char *name)
+{
+	for (; keys->path && !strchr(name, '.'); keys++) {
+		const char *rest = text_after(inside(keys, section), name);
+
+		if (rest && (*rest == '\0' || *rest == '.'))
+			return keys;
+	}
+	return NULL;
+}
+
+static bool read_section(const struct key *keys, const char *section, const struct json *object,
+                         const char *where, void *target, struct error *err)
+{
+	struct arena *arena = object->arena;
+
+	if (object->type != JSON_OBJECT)
+		return error_set(err, "line %u: %s must be an object", object->line,
+		                 *where ? where : "the document");
+	json_each(member, object) {
+		const struct key *key = find(keys, section, member->key);
+		struct strv unstored; /* As large as any field of a common reader. */
+
+		if (!key) {
+			struct strv known = names_inside(arena, keys, section);
+
+			return keys_unknown(member, where, &known, err);
+		}
+		if (member->type == JSON_NULL)
+			continue;
+		if (!text_is(inside(key, section), member->key)) {
+			if (!read_section(keys, join(arena, section, member->key), member,
+			                  join(arena, where, member->key), target, err))
+				return false;
+			continue;
+		}
+
+		void *field = key->offset == KEY_UNSTORED ? (void *)&unstored
+		                                          : (char *)target + key->offset;
+
+		if (!key->read(key, member, field, err))
+			return error_wrap(err, "line %u: %s", member->line,
+			                  join(arena, where, member->key));
+	}
+	return true;
+}
+
+bool keys_read(const struct key *keys, const struct json *object, const char *where, void *target,
+               struct error *err)
+{
+	return !object || read_section(keys, "", object, where, target, err);
+}
+
+bool key_bool(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	(void)key;
+	if (value->type != JSON_BOOL)
+		return error_set(err, "must be true or false");
+	*(bool *)field = json_true(value);
+	return true;
+}
+
+bool key_int(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	int64_t number = json_int(value, INT64_MIN);
+
+	if (number < key->least || number > key->most)
+		return error_set(err, "must be a whole number from %" PRId64 " to %" PRId64,
+		                 key->least, key->most);
+	*(int64_t *)field = number;
+	return true;
+}
+
+bool key_size(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	int64_t bytes = json_int(value, -1);
+
+	if (json_text(value) && strlen(value->text) == value->length)
+		text_to_size(value->text, &bytes);
+	if (bytes < 0)
+		return error_set(err, "must be a number of bytes, or a size such as \"512MiB\"");
+	if (bytes < key->least)
+		return error_set(err, "must be at least %" PRId64 " bytes", key->least);
+	*(int64_t *)field = bytes;
+	return true;
+}
+
+bool key_text(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	(void)key;
+	if (!json_text(value) || value->length == 0 || strlen(value->text) != value->length)
+		return error_set(err, "must be a string that is not empty");
+	*(const char **)field = value->text;
+	return true;
+}
+
+bool key_choice(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	const char *text = "";
+
+	key_text(key, value, &text, err);
+	for (unsigned i = 0; i < key->choices->count; i++) {
+		if (text_is(key->choices->items[i], text)) {
+			*(unsigned *)field = i;
+			return true;
+		}
+	}
+	return error_set(err, "must be one of %s, not %.100s",
+	                 strv_join(value->arena, key->choices, ", "),
+	                 json_print(value, JSON_COMPACT).data);
+}
+
+bool key_choices(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	unsigned bits = 0, index = 0;
+
+	if (value->type != JSON_ARRAY)
+		return error_set(err, "must be a list");
+	json_each(item, value) {
+		if (!key_choice(key, item, &index, err))
+			return error_wrap(err, "each entry");
+		bits |= 1U << index;
+	}
+	*(unsigned *)field = bits;
+	return true;
+}
+
+bool key_path(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	const char *text = "";
+
+	if (!key_text(key, value, &text, err) || text[0] != '/')
+		return error_set(err, "must be an absolute path, not %.100s",
+		                 json_print(value, JSON_COMPACT).data);
+	*(const char **)field = path_clean(value->arena, text);
+	return true;
+}
+
+static bool read_list(const struct key *key, const struct json *value, key_reader *read_item,
+                      struct strv *field, struct error *err)
+{
+	struct strv list = { 0 };
+	const char *text = "";
+
+	if (value->type != JSON_ARRAY)
+		return error_set(err, "must be a list");
+	json_each(item, value) {
+		if (!read_item(key, item, &text, err))
+			return error_wrap(err, "each entry");
+		strv_add(value->arena, &list, text);
+	}
+	*field = list;
+	return true;
+}
+
+bool key_texts(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	return read_list(key, value, key_text, field, err);
+}
+
+bool key_paths(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	return read_list(key, value, key_path, field, err);
+}
+
+bool key_object(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	(void)key;
+	if (value->type != JSON_OBJECT)
+		return error_set(err, "must be an object");
+	*(const struct json **)field = value;
+	return true;
+}

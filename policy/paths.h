@@ -1,0 +1,22 @@
+/* Which of the host's paths a container may be given. Every path here is clean and resolved. */
+#pragma once
+
+#include "policy/choice.h"
+
+struct path_use {
+	bool read_only;
+	bool alias; /* It is another name for the source, not the one that was asked for. */
+	const struct pod *pod;
+};
+
+/* The protected path that `path` is, contains or lies inside; or NULL. */
+const char *paths_protected(struct arena *arena, const char *path, const struct path_use *use);
+
+/* Whether an entry of the policy's allow.host_paths covers the path. */
+bool paths_allowed(struct arena *arena, const struct strv *entries, const char *path,
+                   bool read_only);
+
+/* Whether `pattern` matches some of the path's components in a row. */
+bool paths_have(const char *path, const char *pattern);
+
+extern const struct strv paths_engine_sockets; /* Their file names. */

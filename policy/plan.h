@@ -1,0 +1,98 @@
+/*
+ * The plan: everything that runtier decides about one create, exec or update. Making it does no
+ * I/O. runtier applies it, `runtierctl explain` prints it, and tests compare it.
+ */
+#pragma once
+
+#include "policy/choice.h"
+#include "policy/facts.h"
+#include "spec/spec.h"
+
+struct edit {
+	const char *rule;
+	const char *path;
+	const struct json *before, *after; /* NULL for absent. */
+};
+
+struct refusal {
+	const char *rule;
+	const char *reason;
+	const char *remedy; /* May be NULL. */
+};
+
+struct refusals {
+	struct refusal *items;
+	size_t count;
+};
+
+/* What an exec inherits from the container's first process. */
+struct first_process {
+	bool fresh_home;
+	const char *replaced_home;
+	const char *apparmor_profile, *selinux_label;
+};
+
+struct plan {
+	/* Given */
+	struct arena *arena;
+	enum spec_kind kind;
+	struct json *document; /* Hardened in place. */
+	const struct tier *tier;
+	struct first_process first; /* Given for an exec; made for a create. */
+
+	/* Given for a create */
+	struct tier_choice choice;
+	struct pod pod;
+	struct runtime_config runtime;
+	const struct facts *facts;
+	bool restore;
+
+	/* Made */
+	struct {
+		struct edit *items;
+		size_t count;
+	} edits;
+	struct refusals refusals;
+	struct strv unchecked; /* What a spec from another node left open. */
+	struct egress_rules egress;
+
+	/* While rules run: the current one's id, and the path that plan_set starts from. */
+	const char *rule;
+	const char *scope;
+};
+
+/* Runs every rule. The container is admitted if that leaves no refusals. */
+void plan_make(struct plan *plan);
+
+/* The ids of the rules that changed something. */
+struct strv plan_changed_rules(const struct plan *plan);
+
+/* Why a rule exists, in a line; or NULL. */
+const char *plan_rule_reason(const char *id);
+
+/* The paths in the image, and the user, that the facts must cover. */
+struct strv plan_image_paths(struct arena *arena, const struct json *spec, const struct tier *tier);
+int64_t plan_final_uid(const struct json *process, const struct tier *tier);
+int64_t plan_final_gid(const struct json *process, const struct tier *tier);
+
+/* Whether a mount is a tmpfs that the rule `writable` added. */
+bool plan_is_writable_mount(const struct json *mount);
+
+/* An error as a refusal. What follows its last "; " is the remedy. */
+struct refusal plan_refusal_from(struct arena *arena, const struct error *err);
+
+/* For rules, and for a runtime's checks. */
+
+/* Sets or, with NULL, removes a value, and notes the edit if it is one. */
+void plan_set(struct plan *plan, const char *path, struct json *value);
+void plan_set_int(struct plan *plan, const char *path, int64_t value);
+
+/* Notes a change that the rule makes itself, to the item or member `name` of `path`. */
+void plan_note(struct plan *plan, const char *path, const char *name, const struct json *before,
+               const struct json *after);
+
+void plan_refuse(struct plan *plan, const char *remedy, const char *reason_format, ...)
+        __attribute__((format(printf, 3, 4)));
+void plan_refuse_error(struct plan *plan, const struct error *err);
+void plan_unchecked(struct plan *plan, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));

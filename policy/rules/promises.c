@@ -1,0 +1,81 @@
+/* Containers for which the tier could be configured, but would not hold. */
+#include "policy/rule.h"
+
+static void refuse_unenforced(struct plan *plan, struct json *spec)
+{
+	const struct runtime_traits *runtime = plan->runtime.traits;
+	unsigned missing = tier_controls(plan->tier) &
+	                   ~(runtime->enforces | runtime->stands_in | plan->runtime.waived);
+	struct strv names = controls_to_names(plan->arena, missing);
+
+	(void)spec;
+	if (missing)
+		plan_refuse(plan,
+		            arena_printf(plan->arena,
+		                         "choose another runtime, or list them in the policy's "
+		                         "runtimes.%s.waive",
+		                         runtime->name),
+		            "%s does not enforce these controls on the workload: %s", runtime->name,
+		            strv_join(plan->arena, &names, ", "));
+}
+
+const struct rule rule_unenforced = {
+	"unenforced",
+	"a control that the runtime ignores would be a false promise",
+	.container = refuse_unenforced,
+};
+
+/* A restored process runs at once, with the credentials and filter in the checkpoint. */
+static void refuse_restore(struct plan *plan, struct json *spec)
+{
+	struct strv names = controls_to_names(plan->arena, tier_controls(plan->tier));
+
+	(void)spec;
+	if (plan->restore && (names.count || plan->tier->level != TIER_TRUSTED))
+		plan_refuse(plan,
+		            "start it afresh, or restore it at tier trusted with no_new_privs off",
+		            "a checkpoint brings its own state, so the tier's controls would not "
+		            "hold (%s)",
+		            strv_join(plan->arena, &names, ", "));
+}
+
+const struct rule rule_restore = {
+	"restore",
+	"a checkpoint is not bound by the spec",
+	.container = refuse_restore,
+};
+
+static void plan_egress(struct plan *plan, struct json *spec)
+{
+	const struct tier *tier = plan->tier;
+	const char *remedy = arena_printf(plan->arena, "or leave the policy's tiers.%s.egress open",
+	                                  tier_name(tier->level));
+	struct strv undoing =
+	        STRV("CAP_NET_ADMIN", "CAP_SYS_ADMIN", tier->seccomp.narrow ? NULL : "CAP_NET_RAW");
+
+	plan->egress = egress_make_rules(plan->arena, &tier->egress, &plan->facts->resolvers);
+	if (!egress_restricts(&tier->egress))
+		return;
+	strv_each(capability, &undoing)
+		if (spec_holds_capability(json_get(spec, "process"), capability))
+			plan_refuse(plan,
+			            arena_printf(plan->arena, "drop the capability, %s", remedy),
+			            "with %s the container could get around its egress rules",
+			            capability);
+
+	/* Where sharing is not allowed, a namespace rule has refused it already. */
+	if (plan->pod.role != POD_MEMBER &&
+	    rule_namespace_owner(plan, "network") != NAMESPACE_OWN &&
+	    strv_matches(&tier->allow.namespaces, "network"))
+		plan_refuse(plan, arena_printf(plan->arena, "give it one of its own, %s", remedy),
+		            "egress rules cannot go into a network namespace that the container "
+		            "shares");
+	if (!plan->facts->local && !tier->egress.dns.pinned)
+		plan_unchecked(plan, "the resolvers that the egress rules would open");
+}
+
+const struct rule rule_egress = {
+	"egress",
+	"a workload could reach private services and cloud metadata, or send data out",
+	.container = plan_egress,
+};

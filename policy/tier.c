@@ -1,0 +1,198 @@
+#include "policy/tier.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/capability.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+
+#define MAX_PIDS 4194304 /* The kernel's. */
+#define PODS_PER_LIMIT 4
+
+const struct strv tier_names = STRV("trusted", "standard", "untrusted");
+const struct strv control_names = STRV("no_new_privs", "capabilities", "pids", "non_root",
+                                       "read_only_root", "seccomp", "memory", "cpus", "egress");
+
+const char *tier_name(enum tier_level level)
+{
+	return tier_names.items[level];
+}
+
+bool tier_from_name(const char *name, enum tier_level *level)
+{
+	for (enum tier_level i = 0; i < TIER_COUNT; i++) {
+		if (text_is(name, tier_name(i))) {
+			*level = i;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct strv controls_to_names(struct arena *arena, unsigned controls)
+{
+	struct strv names = { 0 };
+
+	for (unsigned i = 0; i < CONTROL_COUNT; i++)
+		if (controls & 1U << i)
+			strv_add(arena, &names, control_names.items[i]);
+	return names;
+}
+
+bool tier_allows_any(const struct strv *list)
+{
+	return strv_has(list, "*");
+}
+
+unsigned tier_controls(const struct tier *tier)
+{
+	const bool on[CONTROL_COUNT] = {
+		[CONTROL_NO_NEW_PRIVS] = tier->no_new_privs,
+		[CONTROL_CAPABILITIES] = !tier_allows_any(&tier->capabilities),
+		[CONTROL_PIDS] = tier->pids,
+		[CONTROL_NON_ROOT] = tier->non_root,
+		[CONTROL_READ_ONLY_ROOT] = tier->read_only_root,
+		[CONTROL_SECCOMP] = tier->seccomp.narrow,
+		[CONTROL_MEMORY] = tier->memory,
+		[CONTROL_CPUS] = tier->millicpus,
+		[CONTROL_EGRESS] = egress_restricts(&tier->egress),
+	};
+	unsigned controls = 0;
+
+	for (unsigned i = 0; i < CONTROL_COUNT; i++)
+		controls |= (unsigned)on[i] << i;
+	return controls;
+}
+
+/* Takes NET_RAW and cap_net_raw too, as engines do. */
+static bool key_capabilities(const struct key *key, const struct json *value, void *field,
+                             struct error *err)
+{
+	struct strv *names = field;
+
+	if (!key_texts(key, value, names, err))
+		return false;
+	for (size_t i = 0; i < names->count; i++) {
+		const char *given = names->items[i];
+		char *name = arena_printf(value->arena, "%s%s",
+		                          strncasecmp(given, "CAP_", 4) ? "CAP_" : "", given);
+		cap_value_t number;
+
+		if (text_is(given, "*"))
+			continue;
+		for (char *c = name; *c; c++)
+			*c = (char)toupper((unsigned char)*c);
+		/* libcap stops reading at the first character that is in no name. */
+		if (name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")] ||
+		    cap_from_name(name, &number) < 0)
+			return error_set(err, "\"%.100s\" is no capability", given);
+		names->items[i] = name;
+	}
+	return true;
+}
+
+static bool key_calls(const struct key *key, const struct json *value, void *field,
+                      struct error *err)
+{
+	struct strv *names = field;
+
+	if (!key_texts(key, value, names, err))
+		return false;
+	strv_each(name, names)
+		if (!profile_knows_call(name))
+			return error_set(err, "\"%.100s\" is no system call", name);
+	return true;
+}
+
+static bool key_namespaces(const struct key *key, const struct json *value, void *field,
+                           struct error *err)
+{
+	unsigned valid;
+
+	return key_choices(key, value, &valid, err) && key_texts(key, value, field, err);
+}
+
+static bool key_host_paths(const struct key *key, const struct json *value, void *field,
+                           struct error *err)
+{
+	struct strv *paths = field;
+
+	if (!key_texts(key, value, paths, err))
+		return false;
+	strv_each(path, paths)
+		if (path[0] != '/' && !text_is(path, "*"))
+			return error_set(err, "\"%.100s\" must be an absolute path", path);
+	return true;
+}
+
+static bool key_cpus(const struct key *key, const struct json *value, void *field,
+                     struct error *err)
+{
+	double cpus = value->type == JSON_NUMBER ? strtod(value->text, NULL) : -1;
+
+	(void)key;
+	if (cpus != 0 && (cpus < 0.01 || cpus > 100000))
+		return error_set(err, "must be 0, or a number from 0.01 to 100000");
+	*(int64_t *)field = (int64_t)(cpus * 2000 + 1) / 2;
+	return true;
+}
+
+static const struct strv namespace_types =
+        STRV("*", "pid", "network", "ipc", "uts", "mount", "user", "cgroup", "time");
+
+#define AT(field) .offset = offsetof(struct tier, field)
+
+static const struct key keys[] = {
+	{ "runtime", key_text, AT(runtime) },
+	{ "no_new_privs", key_bool, AT(no_new_privs) },
+	{ "capabilities", key_capabilities, AT(capabilities) },
+	{ "pids", key_int, AT(pids), .most = MAX_PIDS },
+	{ "pod_pids", key_int, AT(pod_pids), .most = MAX_PIDS },
+	{ "memory", key_size, AT(memory) },
+	{ "cpus", key_cpus, AT(millicpus) },
+	{ "non_root", key_bool, AT(non_root) },
+	{ "uid", key_int, AT(uid), .least = 1, .most = UINT32_MAX - 1 },
+	{ "gid", key_int, AT(gid), .least = 1, .most = UINT32_MAX - 1 },
+	{ "read_only_root", key_bool, AT(read_only_root) },
+	{ "mask_paths", key_bool, AT(mask_paths) },
+	{ "service_account_token", key_bool, AT(service_account_token) },
+	{ "writable.paths", key_paths, AT(writable.paths) },
+	{ "writable.home", key_bool, AT(writable.home) },
+	{ "writable.size", key_size, AT(writable.size), .least = 4096 },
+	{ "writable.max_extra_paths", key_int, AT(writable.max_extra_paths), .most = 256 },
+	{ "writable.max_extra_size", key_size, AT(writable.max_extra_size), .least = 1 << 20 },
+	{ "writable.exclude", key_paths, AT(writable.exclude) },
+	{ "seccomp.narrow", key_bool, AT(seccomp.narrow) },
+	{ "seccomp.allow_32bit", key_bool, AT(seccomp.allow_32bit) },
+	{ "seccomp.allow", key_calls, AT(seccomp.allow) },
+	{ "egress.mode", key_choice, AT(egress.mode), .choices = &egress_mode_names },
+	{ "egress.allow", egress_key_targets, AT(egress.allow) },
+	{ "egress.deny", egress_key_targets, AT(egress.deny) },
+	{ "egress.dns", egress_key_dns, AT(egress.dns) },
+	{ "allow.privileged", key_bool, AT(allow.privileged) },
+	{ "allow.namespaces", key_namespaces, AT(allow.namespaces), .choices = &namespace_types },
+	{ "allow.host_paths", key_host_paths, AT(allow.host_paths) },
+	{ "allow.devices", key_host_paths, AT(allow.devices) },
+	{ "allow.hooks", key_host_paths, AT(allow.hooks) },
+	{ "allow.sysctls", key_texts, AT(allow.sysctls) },
+	{ "allow.mount_types", key_texts, AT(allow.mount_types) },
+	{ "allow.spec_keys", key_texts, AT(allow.spec_keys) },
+	{ "allow.annotations", key_texts, AT(allow.annotations) },
+	{ 0 },
+};
+
+bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
+               struct error *err)
+{
+	struct tier read = { .level = level, .source = source, .pod_pids = -1 };
+
+	if (!keys_read(keys, source, arena_printf(source->arena, "tiers.%s", tier_name(level)),
+	               &read, err))
+		return false;
+	if (read.pod_pids < 0)
+		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, MAX_PIDS);
+	*tier = read;
+	return true;
+}

@@ -1,0 +1,78 @@
+/* One row of the tier table: the controls that a container gets. docs/policy.md has the keys. */
+#pragma once
+
+#include "policy/egress.h"
+#include "seccomp/profile.h"
+
+/* From weakest to strongest. */
+enum tier_level {
+	TIER_TRUSTED,
+	TIER_STANDARD,
+	TIER_UNTRUSTED,
+	TIER_COUNT,
+};
+
+extern const struct strv tier_names;
+
+const char *tier_name(enum tier_level level);
+bool tier_from_name(const char *name, enum tier_level *level);
+
+/* What a runtime can be asked to enforce. A set of controls has the bit CONTROL(name) for each. */
+enum control {
+	CONTROL_NO_NEW_PRIVS,
+	CONTROL_CAPABILITIES,
+	CONTROL_PIDS,
+	CONTROL_NON_ROOT,
+	CONTROL_READ_ONLY_ROOT,
+	CONTROL_SECCOMP,
+	CONTROL_MEMORY,
+	CONTROL_CPUS,
+	CONTROL_EGRESS,
+	CONTROL_COUNT,
+};
+
+#define CONTROL(name) (1U << CONTROL_##name)
+#define CONTROLS_ALL (CONTROL(COUNT) - 1)
+
+extern const struct strv control_names;
+
+struct strv controls_to_names(struct arena *arena, unsigned controls);
+
+struct tier {
+	enum tier_level level;
+	const struct json *source; /* The same as JSON, which is how a record stores it. */
+
+	const char *runtime;
+	bool no_new_privs;
+	struct strv capabilities; /* To keep, spelled as in a spec; or "*". */
+	int64_t pids, pod_pids;   /* Here and below, 0 is no limit. */
+	int64_t memory;
+	int64_t millicpus;
+	bool non_root;
+	int64_t uid, gid;
+	bool read_only_root;
+	bool mask_paths;
+	bool service_account_token;
+	struct {
+		struct strv paths, exclude;
+		bool home;
+		int64_t size, max_extra_paths, max_extra_size;
+	} writable;
+	struct seccomp_policy seccomp;
+	struct egress_policy egress;
+	struct {
+		bool privileged;
+		struct strv namespaces, host_paths, devices, hooks, sysctls, mount_types, spec_keys,
+		        annotations;
+	} allow;
+};
+
+/* Reads a tier from an object that has every key, or checks one that has some. */
+bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
+               struct error *err);
+
+/* Whether one of the tier's lists is "*". */
+bool tier_allows_any(const struct strv *list);
+
+/* The controls that the tier turns on. */
+unsigned tier_controls(const struct tier *tier);

@@ -1,0 +1,254 @@
+#include "host/cgroup.h"
+
+#include <inttypes.h>
+#include <libcgroup.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/spawn.h"
+#include "base/text.h"
+
+#define SYSTEMCTL_TIMEOUT_MS 30000
+
+bool cgroups_of(struct arena *arena, const struct process *process, struct strv *cgroups,
+                struct error *err)
+{
+	struct buffer text;
+
+	if (!file_read(arena, process_path(arena, process, "cgroup"), 1 << 20, &text, err))
+		return false;
+	*cgroups = strv_split(arena, text.data, "\n");
+	return true;
+}
+
+/* A line is ID:CONTROLLERS:PATH. Returns the path. */
+static const char *split_line(struct arena *arena, const char *line, const char **controllers)
+{
+	char *rest = arena_strdup(arena, line);
+
+	strsep(&rest, ":");
+	*controllers = rest ? strsep(&rest, ":") : "";
+	return rest;
+}
+
+/* libcgroup 2.0 cannot look up a process's cgroup on v2. */
+const char *cgroups_path(struct arena *arena, const struct strv *cgroups, const char *controller)
+{
+	const char *unified = NULL, *controllers;
+
+	strv_each(line, cgroups) {
+		const char *path = split_line(arena, line, &controllers);
+		struct strv names = strv_split(arena, controllers, ",");
+
+		if (strv_has(&names, controller))
+			return path;
+		if (names.count == 0)
+			unified = path;
+	}
+	return unified;
+}
+
+static bool start_library(struct error *err)
+{
+	int code = cgroup_init();
+
+	return code == 0 ||
+	       error_set(err, "cannot find the cgroup mounts: %s", cgroup_strerror(code));
+}
+
+/* The words of a cgroup's file; none if it is absent. */
+static struct strv read_words(struct arena *arena, const char *controller, const char *path,
+                              const char *file)
+{
+	char line[128] = "";
+	void *handle = NULL;
+
+	if (cgroup_read_value_begin(controller, path, (char *)file, &handle, line, sizeof(line)) !=
+	    0)
+		line[0] = '\0';
+	if (handle)
+		cgroup_read_value_end(&handle);
+	return strv_split(arena, line, " \n");
+}
+
+/* -1 for "max", and for a file that is absent. */
+static int64_t read_number(struct arena *arena, const char *controller, const char *path,
+                           const char *file, size_t word)
+{
+	struct strv words = read_words(arena, controller, path, file);
+	int64_t number = -1;
+
+	if (word < words.count)
+		text_to_int(words.items[word], &number);
+	return number;
+}
+
+static int64_t read_pids(struct arena *arena, const char *path)
+{
+	return read_number(arena, "pids", path, "pids.max", 0);
+}
+
+static int64_t read_memory(struct arena *arena, const char *path)
+{
+	int64_t limit = read_number(arena, "memory", path, "memory.max", 0);
+
+	return limit >= 0 ? limit : read_number(arena, "memory", path, "memory.limit_in_bytes", 0);
+}
+
+static int64_t read_millicpus(struct arena *arena, const char *path)
+{
+	int64_t quota = read_number(arena, "cpu", path, "cpu.max", 0);
+	int64_t period = read_number(arena, "cpu", path, "cpu.max", 1);
+
+	if (period < 0) {
+		quota = read_number(arena, "cpu", path, "cpu.cfs_quota_us", 0);
+		period = read_number(arena, "cpu", path, "cpu.cfs_period_us", 0);
+	}
+	return quota < 0 || period <= 0 ? -1 : quota * 1000 / period;
+}
+
+/* A cgroup's limit binds all below it; under systemd, crun's process is below the one it sets. */
+static int64_t tightest(struct arena *arena, const char **path,
+                        int64_t (*read)(struct arena *, const char *))
+{
+	int64_t least = -1;
+
+	for (const char *at = *path; at && at[0] == '/';
+	     at = at[1] ? path_parent(arena, at) : NULL) {
+		int64_t limit = read(arena, at);
+
+		if (limit >= 0 && (least < 0 || limit < least)) {
+			least = limit;
+			*path = at;
+		}
+	}
+	return least;
+}
+
+bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
+                       int64_t *used, struct error *err)
+{
+	const char *path = cgroups_path(arena, cgroups, "pids");
+
+	if (!start_library(err))
+		return false;
+
+	int64_t least = tightest(arena, &path, read_pids);
+
+	*limit = least < 0 ? 0 : least;
+	*used = path ? read_number(arena, "pids", path, "pids.current", 0) : -1;
+	return true;
+}
+
+bool cgroups_check(struct arena *arena, const struct strv *cgroups,
+                   const struct cgroup_limits *limits, struct error *err)
+{
+	const struct {
+		const char *controller, *unit;
+		int64_t limit;
+		int64_t (*read)(struct arena *, const char *);
+	} checks[] = {
+		{ "pids", "processes", limits->pids, read_pids },
+		{ "memory", "bytes of memory", limits->memory, read_memory },
+		{ "cpu", "thousandths of a CPU", limits->millicpus, read_millicpus },
+	};
+
+	if (!limits->pids && !limits->memory && !limits->millicpus)
+		return true;
+	if (!start_library(err))
+		return false;
+	for (size_t i = 0; i < LENGTH(checks); i++) {
+		const char *path = cgroups_path(arena, cgroups, checks[i].controller);
+		int64_t found = checks[i].limit ? tightest(arena, &path, checks[i].read) : 0;
+
+		if (found < 0 || found > checks[i].limit)
+			return error_set(
+			        err,
+			        "the container's cgroup does not hold it to %" PRId64
+			        " %s; enable the %s controller, and let the engine manage cgroups "
+			        "(a rootless one needs a systemd user session with it delegated)",
+			        checks[i].limit, checks[i].unit, checks[i].controller);
+	}
+	return true;
+}
+
+/* The kubelet names it podUID, or kubepods-QOS-podUID.slice. */
+static const char *find_pod(struct arena *arena, const char *path)
+{
+	const struct strv names =
+	        STRV("pod?*-*", "pod????????????????????????????????", "*-pod?*.slice");
+
+	for (; path && path[0] == '/' && path[1]; path = path_parent(arena, path))
+		if (strv_matches(&names, path_base(path)))
+			return path;
+	return NULL;
+}
+
+static void write_pids(const char *path, int64_t cap)
+{
+	struct cgroup *group = cgroup_new_cgroup(path);
+	struct cgroup_controller *pids = group ? cgroup_add_controller(group, "pids") : NULL;
+
+	if (pids && cgroup_add_value_int64(pids, "pids.max", cap) == 0)
+		cgroup_modify_cgroup(group);
+	cgroup_free(&group);
+}
+
+/* systemd puts a slice's files back to what it knows at every reload, so it has to be told. */
+static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, struct error *err)
+{
+	struct strv argv = STRV(access("/usr/bin/systemctl", X_OK) == 0 ? "/usr/bin/systemctl"
+	                                                                : "/bin/systemctl",
+	                        "set-property", "--runtime", "--", slice,
+	                        arena_printf(arena, "TasksMax=%" PRId64, cap));
+	struct buffer output, errors;
+	int status = spawn_wait(
+	        arena, &(struct spawn){ &argv, SYSTEMCTL_TIMEOUT_MS, &output, &errors }, err);
+
+	if (status > 0)
+		error_set(err, "systemctl could not cap %s: %.300s", slice, errors.data);
+	return status == 0;
+}
+
+bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
+                     struct error *err)
+{
+	const char *pod = find_pod(arena, cgroups_path(arena, cgroups, "pids"));
+
+	if (!pod)
+		return error_set(err,
+		                 "the pod has no cgroup of its own to cap; turn on the kubelet's "
+		                 "cgroupsPerQOS, or set the tier's pod_pids to 0");
+	if (!start_library(err))
+		return false;
+
+	int64_t limit = read_pids(arena, pod);
+
+	if (limit >= 0 && limit <= cap)
+		return true;
+	if (!text_ends(pod, ".slice") || access("/run/systemd/system", F_OK) < 0)
+		write_pids(pod, cap);
+	else if (!tell_systemd(arena, path_base(pod), cap, err))
+		return false;
+	return read_pids(arena, pod) == cap ||
+	       error_set(err, "the pod's cgroup %s did not take a limit of %" PRId64 " processes",
+	                 pod, cap);
+}
+
+void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id)
+{
+	const char *controllers;
+
+	strv_each(line, cgroups) {
+		const char *path = split_line(arena, line, &controllers);
+		const char *name = text_after(controllers, "name=");
+
+		if (!path || !strstr(path_base(path), id))
+			continue;
+		if (rmdir(arena_printf(arena, "/sys/fs/cgroup/%s%s", name ? name : controllers,
+		                       path)) < 0 &&
+		    !*controllers)
+			rmdir(arena_printf(arena, "/sys/fs/cgroup/unified%s", path));
+	}
+}

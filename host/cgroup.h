@@ -1,0 +1,34 @@
+/* A live process's cgroups, on v1 and v2, through libcgroup. */
+#pragma once
+
+#include "base/strv.h"
+#include "host/process.h"
+
+/* 0 is no limit. */
+struct cgroup_limits {
+	int64_t pids;
+	int64_t memory;
+	int64_t millicpus;
+};
+
+/* The lines of /proc/PID/cgroup. */
+bool cgroups_of(struct arena *arena, const struct process *process, struct strv *cgroups,
+                struct error *err);
+
+/* The path of a controller's cgroup among them, or NULL. */
+const char *cgroups_path(struct arena *arena, const struct strv *cgroups, const char *controller);
+
+/* The tightest pids.max that binds the process, and that cgroup's pids.current. */
+bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
+                       int64_t *used, struct error *err);
+
+/* Fails unless the cgroups hold the process to each limit that is set. */
+bool cgroups_check(struct arena *arena, const struct strv *cgroups,
+                   const struct cgroup_limits *limits, struct error *err);
+
+/* Lowers pids.max of the pod's cgroup above them, and never raises it. */
+bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
+                     struct error *err);
+
+/* Removes those that are empty and carry the container's id. */
+void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id);

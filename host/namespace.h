@@ -1,0 +1,20 @@
+/* Namespaces: whose they are, and work inside a container's network namespace. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/strv.h"
+
+/* `type` is as in a spec. The host's are the caller's own, and those of its PID 1. */
+bool namespace_is_hosts(const char *type, const struct stat *namespace);
+
+/* Whether a process of some container is in this network namespace. */
+bool namespace_network_in_use(const struct stat *namespace);
+
+/* Runs `work` in the network namespace at `path`, which is never the host's. The caller stays. */
+bool namespace_run_in_network(const char *path, bool (*work)(void *context, struct error *err),
+                              void *context, struct error *err);
+
+/* The interfaces of the current network namespace, other than loopback. */
+bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err);

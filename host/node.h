@@ -1,0 +1,20 @@
+/* The caller's place on this node: its privilege, its state directory and its policy file. */
+#pragma once
+
+#include "policy/policy.h"
+
+#define NODE_POLICY_PATH SYSCONFDIR "/runtier/policy.json"
+
+/* Also true for the uid 0 that a rootless engine has in its user namespace. */
+bool node_is_rootless(void);
+
+/* /run/runtier, or $XDG_RUNTIME_DIR/runtier; or NULL. */
+const char *node_state_directory(struct arena *arena, struct error *err);
+
+/* Makes a directory of that name in the state directory, and returns its path; or NULL. */
+const char *node_make_directory(struct arena *arena, const char *name, mode_t mode,
+                                struct error *err);
+
+/* `path` is what --policy named, or NULL for the node's own file, which need not exist. */
+struct policy *node_load_policy(struct arena *arena, const char *path, runtime_catalog *catalog,
+                                struct error *err);

@@ -1,0 +1,29 @@
+/* A process, known by its pid and its start time, so that a reused pid is never taken for it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct process {
+	int64_t pid; /* 0 for none. */
+	int64_t started;
+};
+
+/* False if there is no such process. */
+bool process_find(struct arena *arena, int64_t pid, struct process *process);
+bool process_from_pid_file(struct arena *arena, const char *path, struct process *process);
+
+/* A zombie is not alive. */
+bool process_is_alive(struct arena *arena, const struct process *process);
+
+/* A process that has ended counts as signalled. After SIGKILL, waits a while for it to end. */
+bool process_signal(struct arena *arena, const struct process *process, int signal,
+                    struct error *err);
+
+/* From "9", "KILL" or "sigkill"; -1 if it is none. */
+int process_signal_number(const char *name);
+
+/* "/proc/PID/NAME" */
+const char *process_path(struct arena *arena, const struct process *process, const char *name);

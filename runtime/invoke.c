@@ -1,0 +1,124 @@
+/* Finding a runtime's program, and running it. */
+#include "runtime/runtime.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+#define STATE_TIMEOUT_MS 10000
+
+/* Never $PATH, which is the caller's to choose, and which Podman leaves out of kill and delete. */
+static const struct strv directories =
+        STRV("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin");
+
+static bool is_program(const char *path, struct stat *status)
+{
+	return stat(path, status) == 0 && S_ISREG(status->st_mode) && (status->st_mode & 0111);
+}
+
+bool runtime_locate(struct arena *arena, struct runtime_config *config, struct error *err)
+{
+	const char *name = config->traits->name, *program = runtime_of(config)->program;
+	const char *path = config->path;
+	struct stat status, self;
+
+	for (size_t i = 0; i < directories.count && !path; i++) {
+		path = path_from(arena, directories.items[i], program);
+		if (!is_program(path, &status))
+			path = NULL;
+	}
+	if (!path)
+		return error_refuse(
+		        err, "runtime",
+		        "%s is not installed; install it, or set runtimes.%s.path in the policy",
+		        program, name);
+	if (!is_program(path, &status))
+		return error_refuse(err, "runtime",
+		                    "%s is not installed at %s; install it, or correct "
+		                    "runtimes.%s.path in the policy",
+		                    program, path, name);
+	if (stat("/proc/self/exe", &self) == 0 && self.st_dev == status.st_dev &&
+	    self.st_ino == status.st_ino)
+		return error_refuse(
+		        err, "runtime",
+		        "%s is runtier itself; set runtimes.%s.path in the policy to the real %s",
+		        path, name, program);
+	config->path = path;
+	return true;
+}
+
+int runtime_call(struct call *call, struct error *err)
+{
+	return runtime_of(&call->record->runtime)->call(call, err);
+}
+
+int runtime_run(const struct call *call, const struct strv *argv, struct error *err)
+{
+	int status = -1;
+
+	if (setenv(RUNTIME_NESTING_VARIABLE, "1", 1) < 0)
+		error_errno(err, "cannot set the runtime's environment");
+	else if (call->last)
+		spawn_exec(argv, err);
+	else
+		status = spawn_wait(
+		        call->arena,
+		        &(struct spawn){ argv, call->timeout_ms, call->output, call->errors }, err);
+	if (status < 0)
+		error_rule(err, "runtime");
+	return status;
+}
+
+/* In memory, so that nobody can change it or has to remove it; above the descriptors to pass on. */
+static int attach_document(struct call *call, const char *flag, struct error *err)
+{
+	struct buffer text = json_print(call->document, JSON_LINE);
+	AUTO_CLOSE int file = memfd_create(flag, MFD_CLOEXEC);
+	int64_t preserved = 0;
+	int fd = -1;
+
+	text_to_int(options_value(&call->command.options, "preserve-fds"), &preserved);
+	if (file < 0 || !file_write_all(file, text.data, text.size) ||
+	    (fd = fcntl(file, F_DUPFD,
+	                preserved > 0 && preserved < INT_MAX - 3 ? 3 + (int)preserved : 3)) < 0)
+		error_errno(err, "cannot pass --%s to the runtime", flag);
+	else
+		options_set(call->arena, &call->command.options, flag,
+		            file_fd_link(call->arena, fd));
+	return fd;
+}
+
+int runtime_forward(struct call *call, struct error *err)
+{
+	enum verb verb = call->command.verb;
+	AUTO_CLOSE int document = -1;
+	struct strv argv = { 0 };
+
+	if (call->document && (verb == VERB_EXEC || verb == VERB_UPDATE)) {
+		document = attach_document(call, verb == VERB_EXEC ? "process" : "resources", err);
+		if (document < 0)
+			return -1;
+	}
+	strv_add(call->arena, &argv, call->record->runtime.path);
+	command_write(&call->command, &argv);
+	return runtime_run(call, &argv, err);
+}
+
+struct json *runtime_state(const struct call *like, struct error *err)
+{
+	struct buffer output;
+	struct call call = { like->arena, command_for(&like->command, VERB_STATE), like->record,
+		             .timeout_ms = STATE_TIMEOUT_MS, .output = &output };
+	int status = runtime_call(&call, err);
+
+	if (status > 0)
+		error_set(err, "%s has no container %s", like->record->runtime.traits->name,
+		          call.command.id);
+	return status == 0 ? json_parse(call.arena, output, JSON_STRICT, err) : NULL;
+}

@@ -1,0 +1,60 @@
+/* runc, and crun, which takes nearly the same command line. Both share the host's kernel. */
+#include "runtime/runtime.h"
+
+#include "base/text.h"
+
+int runc_call(struct call *call, struct error *err)
+{
+	struct options *globals = &call->command.globals;
+	const char *manager = options_value(globals, "cgroup-manager");
+
+	if (text_is(manager, "systemd")) {
+		options_set(call->arena, globals, "systemd-cgroup", NULL);
+	} else if (manager && !text_is(manager, "cgroupfs") &&
+	           command_is_governed(call->command.verb)) {
+		error_refuse(err, "unsupported",
+		             "runc has no cgroup manager \"%.100s\"; use cgroupfs or systemd",
+		             manager);
+		return -1;
+	}
+	options_drop(call->arena, globals, "cgroup-manager");
+	options_drop(call->arena, globals, "log-level");
+	return runtime_forward(call, err);
+}
+
+const struct runtime runtime_runc = {
+	.traits = { "runc", .enforces = CONTROLS_ALL },
+	.program = "runc",
+	.keeps_state = true,
+	.has_features = true,
+	.call = runc_call,
+};
+
+/* crun 1.8 takes only 1.0, and later versions of the specification only add to that. */
+bool crun_translate(struct record *record, struct json *spec, struct error *err)
+{
+	const char *version = json_get_text(spec, "ociVersion");
+
+	(void)record, (void)err;
+	if (text_after(version, "1.") && !text_after(version, "1.0"))
+		json_set_text(spec, "ociVersion", "1.0.2");
+	return true;
+}
+
+int crun_call(struct call *call, struct error *err)
+{
+	options_drop(call->arena, &call->command.globals, "criu");
+	options_drop(call->arena, &call->command.globals, "log-level");
+	if (text_is(options_value(&call->command.globals, "rootless"), "auto"))
+		options_drop(call->arena, &call->command.globals, "rootless");
+	return runtime_forward(call, err);
+}
+
+const struct runtime runtime_crun = {
+	.traits = { "crun", .enforces = CONTROLS_ALL },
+	.program = "crun",
+	.keeps_state = true,
+	.has_features = true,
+	.translate = crun_translate,
+	.call = crun_call,
+};

@@ -1,0 +1,86 @@
+/* What runsc must be told for the workload to get what the hardened spec says. */
+#include "runtime/runsc/runsc.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define MAX_PIDS 4194304
+
+/*
+ * A cgroup limit kills the sandbox where it should fail a fork, so it is only a backstop. On
+ * systrap, N processes take up to (1 + CPUs) * N + 25 of the host's tasks; the rest is a margin for
+ * the gofer and for threads that wait on I/O.
+ */
+static int64_t host_tasks(int64_t processes)
+{
+	int64_t cpus = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+
+	return processes ? MIN((2 + cpus) * processes + 16 * cpus + 256, MAX_PIDS) : 0;
+}
+
+static bool is_nproc(struct json *rlimit, void *lowest)
+{
+	int64_t *limit = lowest;
+
+	if (!text_is(json_get_text(rlimit, "type"), "RLIMIT_NPROC"))
+		return false;
+	/* A value past INT64_MAX is unlimited; an absent one is 0. */
+	limit[0] = MIN(limit[0],
+	               json_get(rlimit, "soft") ? json_get_int(rlimit, "soft", INT64_MAX) : 0);
+	limit[1] = MIN(limit[1],
+	               json_get(rlimit, "hard") ? json_get_int(rlimit, "hard", INT64_MAX) : 0);
+	return true;
+}
+
+/* RLIMIT_NPROC gives a clean EAGAIN at the exact count, for root too. */
+void runsc_translate_process(const struct record *record, struct json *process)
+{
+	int64_t limit[] = { record->pids, record->pids };
+
+	/* runsc takes a label for a fatal error. Its own kernel is what separates the workload. */
+	json_set(process, "selinuxLabel", NULL);
+	if (record->pids == 0)
+		return;
+
+	struct json *rlimits = json_ensure(process, "rlimits", JSON_ARRAY);
+	struct json *nproc = json_new(record->arena, JSON_OBJECT);
+
+	json_filter(rlimits, is_nproc, limit);
+	json_set_text(nproc, "type", "RLIMIT_NPROC");
+	json_set_int(nproc, "hard", limit[1]);
+	json_set_int(nproc, "soft", MIN(limit[0], limit[1]));
+	json_append(rlimits, nproc);
+}
+
+/* Docker sends "rro" once `features` has listed it. In gVisor a plain "ro" covers all beneath. */
+static void translate_mount(struct json *mount)
+{
+	if (spec_mount_has(mount, "rro")) {
+		spec_mount_drop(mount, "rro");
+		spec_mount_drop(mount, "rw");
+		json_append_text(json_get(mount, "options"), "ro");
+	}
+	spec_mount_drop(mount, "tmpcopyup");
+}
+
+bool runsc_translate(struct record *record, struct json *spec, struct error *err)
+{
+	bool sandbox = record->pod.role == POD_SANDBOX;
+
+	(void)err;
+	runsc_translate_process(record, json_get(spec, "process"));
+	json_each(mount, json_get(spec, "mounts"))
+		translate_mount(mount);
+
+	/* Every process of a pod is in its sandbox's cgroup. */
+	int64_t tasks = host_tasks(sandbox ? record->tier.pod_pids : record->pids);
+
+	json_set(spec, "linux.resources.pids.limit",
+	         tasks ? json_new_int(record->arena, tasks) : NULL);
+	json_put(json_get(spec, "linux.resources.unified"), "pids.max", NULL);
+	record->host_limits.pids = host_tasks(sandbox ? record->tier.pod_pids : record->tier.pids);
+	record->host_pod_pids = host_tasks(record->host_pod_pids);
+	return true;
+}

@@ -1,0 +1,81 @@
+/* The runtimes, behind one table of operations. A new one is a file, and a row in table.c. */
+#pragma once
+
+#include "base/spawn.h"
+#include "host/record.h"
+#include "runtime/command.h"
+
+/* Set for every runtime that we start, so that runtier knows when it is being called as one. */
+#define RUNTIME_NESTING_VARIABLE "RUNTIER_IS_CALLER"
+
+/* One verb for one container. */
+struct call {
+	struct arena *arena;
+	struct command command; /* The call's own copy, to change as the runtime needs. */
+
+	/* For a container whose record is lost, this has only its names and its runtime. */
+	const struct record *record;
+
+	/* The translated spec of a create or run, or the clamped document of an exec or update. */
+	struct json *document;
+
+	bool last;                      /* Nothing is left to do, so the runtime may replace us. */
+	int timeout_ms;                 /* As in struct spawn. */
+	struct buffer *output, *errors; /* Likewise. */
+};
+
+struct runtime_check {
+	struct plan *plan; /* Its runtime has a path, and settings that the record will keep. */
+	const struct policy *policy;
+	bool dry; /* For explain: leave nothing behind, not even a cache. */
+};
+
+struct runtime {
+	struct runtime_traits traits;
+	const char *program; /* The file name to search for. */
+	bool keeps_state;  /* It answers `state` for its own containers, and for no other runtime's.
+	                    */
+	bool has_features; /* It may have the verb, and supports what that reports. */
+
+	/* Adds the refusals that are this runtime's own. May be NULL. */
+	void (*check)(const struct runtime_check *check);
+
+	/*
+	 * Turns the hardened spec into what this runtime needs in order to give the workload just
+	 * that, and raises the record's host limits to match. May be NULL.
+	 */
+	bool (*translate)(struct record *record, struct json *spec, struct error *err);
+
+	/* Carries out a verb. Returns its exit status, or -1 with an error. */
+	int (*call)(struct call *call, struct error *err);
+
+	/* Whether its network stack sends frames, past the host's. May be NULL. */
+	bool (*sends_frames)(const struct runtime_config *config);
+};
+
+/* table.c */
+
+const struct runtime *runtime_at(size_t index); /* NULL past the last. */
+const struct runtime *runtime_of(const struct runtime_config *config);
+runtime_catalog runtime_traits_at;
+
+/* invoke.c */
+
+/* Gives `config` a path, if the policy named none, and checks that it is a program, and not us. */
+bool runtime_locate(struct arena *arena, struct runtime_config *config, struct error *err);
+
+int runtime_call(struct call *call, struct error *err);
+
+/* For the `call` operations: runs the record's program with the command, or any argv. */
+int runtime_forward(struct call *call, struct error *err);
+int runtime_run(const struct call *call, const struct strv *argv, struct error *err);
+
+/* What the runtime's `state` says of the call's container; or NULL, with err->code 0 if it has
+ * none. */
+struct json *runtime_state(const struct call *like, struct error *err);
+
+/* runc.c: runc's and crun's own operations, for runtimes that are built on them. */
+
+int runc_call(struct call *call, struct error *err);
+int crun_call(struct call *call, struct error *err);
+bool crun_translate(struct record *record, struct json *spec, struct error *err);

@@ -1,0 +1,25 @@
+#include "runtime/runtime.h"
+
+extern const struct runtime runtime_runc, runtime_crun, runtime_runsc;
+
+static const struct runtime *const runtimes[] = {
+	&runtime_runc,
+	&runtime_crun,
+	&runtime_runsc,
+};
+
+const struct runtime *runtime_at(size_t index)
+{
+	return index < LENGTH(runtimes) ? runtimes[index] : NULL;
+}
+
+const struct runtime_traits *runtime_traits_at(size_t index)
+{
+	return index < LENGTH(runtimes) ? &runtimes[index]->traits : NULL;
+}
+
+/* The traits are a runtime's first member. */
+const struct runtime *runtime_of(const struct runtime_config *config)
+{
+	return (const struct runtime *)config->traits;
+}

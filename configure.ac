@@ -22,5 +22,8 @@ AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 
+commit=$(test -e "$srcdir/.git" && git -C "$srcdir" rev-parse --short HEAD 2>/dev/null)
+AC_DEFINE_UNQUOTED([COMMIT], ["${commit:-v$PACKAGE_VERSION}"], [What --version gives as the commit.])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,0 +1,132 @@
+/* What the verbs share: finding the container, the policy and the documents. */
+#include "shim/shim.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "host/node.h"
+
+struct call shim_call(const struct shim *shim, const struct record *record)
+{
+	return (struct call){ .arena = shim->arena, .command = shim->command, .record = record };
+}
+
+const struct policy *shim_load_policy(struct shim *shim, struct error *err)
+{
+	if (!shim->policy)
+		shim->policy = node_load_policy(shim->arena,
+		                                options_value(&shim->command.globals, "policy"),
+		                                runtime_traits_at, err);
+	return shim->policy;
+}
+
+static struct record *load_record(struct shim *shim, struct error *err)
+{
+	struct record *record =
+	        record_load(shim->arena, shim->root, shim->command.id, runtime_traits_at, err);
+
+	shim->record = record;
+	return record;
+}
+
+struct record *shim_need_record(struct shim *shim, struct error *err)
+{
+	struct record *record = load_record(shim, err);
+
+	if (record)
+		return record;
+	if (err->code == ENOENT)
+		error_set(err, "container %s does not exist, or its record is lost",
+		          shim->command.id);
+	error_remedy(err, "delete the container, and create it again");
+	error_rule(err, "record");
+	return NULL;
+}
+
+/* The wrong runtime fails in silence: runc's `delete --force` succeeds on a live runsc container.
+ */
+struct record *shim_find_container(struct shim *shim, struct error *err)
+{
+	struct record *record = load_record(shim, err);
+
+	if (record)
+		return record;
+	record = record_new(shim->arena, shim->root, shim->command.id, err);
+	if (!record)
+		return NULL;
+
+	/* A broken policy must not keep a container alive. */
+	const struct policy *policy = shim_load_policy(shim, err);
+	struct call call = shim_call(shim, record);
+	bool unanswered = false;
+
+	if (!policy)
+		policy = policy_parse(shim->arena, NULL, runtime_traits_at, err);
+	array_each(config, &policy->runtimes) {
+		record->runtime = *config;
+		if (!runtime_of(config)->keeps_state ||
+		    !runtime_locate(shim->arena, &record->runtime, err))
+			continue;
+		if (runtime_state(&call, err))
+			return record;
+		unanswered |= err->code != 0;
+	}
+	if (unanswered) {
+		error_refuse(err, "runtime",
+		             "container %s has no record, and a runtime did not answer for it; try "
+		             "again",
+		             record->id);
+		return NULL;
+	}
+	error_refuse(err, "record", "container %s does not exist", record->id);
+	err->code = ENOENT;
+	return NULL;
+}
+
+struct json *shim_read_document(struct shim *shim, const char *path, enum spec_kind kind,
+                                struct error *err)
+{
+	bool from_stdin = text_is(path, "-");
+	const char *name = from_stdin ? "standard input" : path;
+	struct buffer text;
+	bool read;
+
+	/* An exec's or update's may be a pipe; config.json has to be replaced, so it may not. */
+	if (kind == SPEC_CONFIG) {
+		read = file_read(shim->arena, path, JSON_MAX_SIZE, &text, err);
+	} else {
+		AUTO_CLOSE int fd = from_stdin ? dup(STDIN_FILENO)
+		                               : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+		read = fd < 0 ? error_errno(err, "cannot read %s", name)
+		              : file_read_fd(shim->arena, fd, name, JSON_MAX_SIZE, &text, err);
+	}
+
+	struct json *document = read ? spec_parse(shim->arena, text, kind, err) : NULL;
+
+	if (read && !document)
+		error_wrap(err, "%s", name);
+	if (!document)
+		error_rule(err, "bad-spec");
+	return document;
+}
+
+int shim_clamp_and_call(struct shim *shim, struct json *document, enum spec_kind kind,
+                        struct error *err)
+{
+	const struct record *record = shim->record;
+	struct plan *plan = arena_alloc(shim->arena, sizeof(*plan));
+	struct call call = shim_call(shim, record);
+
+	*plan = (struct plan){ shim->arena,   kind,          document,
+		               &record->tier, record->first, .pod = record->pod };
+	plan_make(plan);
+	shim->plan = plan;
+	if (!shim_audit(shim, NULL, err))
+		return -1;
+	call.document = document;
+	call.last = true;
+	return runtime_call(&call, err);
+}

@@ -1,0 +1,108 @@
+/* kill and delete, which work whatever has become of the policy, the record or the runtime. */
+#include "shim/shim.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* Past these the runtime counts as hung. A delete may wait for processes, and run hooks. */
+#define KILL_TIMEOUT_MS 10000
+#define DELETE_TIMEOUT_MS 30000
+
+/* Whether the runtime never gave an answer, so that we have to act in its place. */
+static bool runtime_failed(int status, const struct record *record)
+{
+	return status < 0 && record->process.pid;
+}
+
+int shim_kill(struct shim *shim, struct error *err)
+{
+	const struct record *record = shim_find_container(shim, err);
+
+	if (!record)
+		return -1;
+
+	struct call call = shim_call(shim, record);
+	const struct strv *operands = &shim->command.operands;
+	int signal = operands->count ? process_signal_number(operands->items[0]) : SIGTERM;
+
+	call.timeout_ms = KILL_TIMEOUT_MS;
+
+	int status = runtime_call(&call, err);
+
+	if (!runtime_failed(status, record) || signal < 0)
+		return status;
+	return process_signal(shim->arena, &record->process, signal, err) ? 0 : -1;
+}
+
+/* Each runtime keeps a container in a file or directory of its root that starts with the id. */
+static bool may_be_in_root(const struct shim *shim)
+{
+	DIR *entries = shim->root ? opendir(shim->root) : NULL;
+	bool found = false;
+
+	if (!entries)
+		return true;
+	errno = 0;
+	for (const struct dirent *entry; !found && (entry = readdir(entries));)
+		found = text_after(entry->d_name, shim->command.id);
+	found |= errno != 0;
+	closedir(entries);
+	return found;
+}
+
+static bool delete_in_its_place(const struct record *record, bool force, struct error *err)
+{
+	if (!force && process_is_alive(record->arena, &record->process))
+		return error_remedy(err, "the container is still running, so use delete --force");
+	if (!process_signal(record->arena, &record->process, SIGKILL, err))
+		return false;
+	cgroups_remove(record->arena, &record->cgroups, record->id);
+	return true;
+}
+
+static int delete_container(struct shim *shim, const struct record *record, bool force,
+                            struct error *err)
+{
+	struct call call = shim_call(shim, record), ask = call;
+
+	call.timeout_ms = DELETE_TIMEOUT_MS;
+
+	int status = runtime_call(&call, err);
+
+	if (runtime_failed(status, record))
+		return delete_in_its_place(record, force, err) ? 0 : -1;
+	/* A create that was cut short leaves a record that no runtime knows of. */
+	if (status > 0 && force && !runtime_state(&ask, err) && err->code == 0)
+		status = 0;
+	/* A runtime that has lost its own state reports success for a container that lives on. */
+	if (status == 0 && force && process_is_alive(shim->arena, &record->process))
+		return delete_in_its_place(record, force, err) ? 0 : -1;
+	return status;
+}
+
+int shim_delete(struct shim *shim, struct error *err)
+{
+	bool force = options_has(&shim->command.options, "force");
+	const struct record *place = record_new(shim->arena, shim->root, shim->command.id, err);
+	struct error ignored;
+
+	if (!place)
+		return -1;
+	/* Engines end every container with one more of these, which should start no runtime. */
+	if (force && access(place->directory, F_OK) < 0 && errno == ENOENT && !may_be_in_root(shim))
+		return 0;
+
+	const struct record *record = shim_find_container(shim, err);
+	int status = record                         ? delete_container(shim, record, force, err)
+	             : force && err->code == ENOENT ? 0
+	                                            : -1;
+
+	/* A record that cannot be removed is stale, which the next create of its id sees. */
+	if (status == 0)
+		record_remove(place, &ignored);
+	return status;
+}

@@ -1,0 +1,80 @@
+/* update: limits may change, within the tier's. */
+#include "shim/shim.h"
+
+#include "base/text.h"
+
+enum value_kind {
+	NUMBER,
+	SIZE,
+	TEXT,
+};
+
+/* The flags that set a resource. The runtime gets a document in their place. */
+static const struct resource_flag {
+	const char *flag, *path;
+	enum value_kind kind;
+} resource_flags[] = {
+	{ "pids-limit", "pids.limit", NUMBER },
+	{ "memory", "memory.limit", SIZE },
+	{ "memory-reservation", "memory.reservation", SIZE },
+	{ "memory-swap", "memory.swap", SIZE },
+	{ "kernel-memory", "memory.kernel", SIZE },
+	{ "kernel-memory-tcp", "memory.kernelTCP", SIZE },
+	{ "cpu-period", "cpu.period", NUMBER },
+	{ "cpu-quota", "cpu.quota", NUMBER },
+	{ "cpu-burst", "cpu.burst", NUMBER },
+	{ "cpu-share", "cpu.shares", NUMBER },
+	{ "cpu-idle", "cpu.idle", NUMBER },
+	{ "cpu-rt-period", "cpu.realtimePeriod", NUMBER },
+	{ "cpu-rt-runtime", "cpu.realtimeRuntime", NUMBER },
+	{ "cpuset-cpus", "cpu.cpus", TEXT },
+	{ "cpuset-mems", "cpu.mems", TEXT },
+	{ "blkio-weight", "blockIO.weight", NUMBER },
+};
+
+static struct json *resources_from_flags(struct shim *shim, struct error *err)
+{
+	struct json *resources = json_new(shim->arena, JSON_OBJECT);
+
+	for (const struct resource_flag *r = resource_flags;
+	     r < resource_flags + LENGTH(resource_flags); r++) {
+		const char *value = options_value(&shim->command.options, r->flag);
+		int64_t number;
+
+		if (!value)
+			continue;
+		if (r->kind == TEXT) {
+			json_set_text(resources, r->path, value);
+		} else if (text_to_int(value, &number) ||
+		           (r->kind == SIZE && text_to_size(value, &number))) {
+			json_set_int(resources, r->path, number);
+		} else {
+			error_refuse(err, "bad-command", "--%s takes a number, not \"%.100s\"",
+			             r->flag, value);
+			return NULL;
+		}
+	}
+	return resources;
+}
+
+int shim_update(struct shim *shim, struct error *err)
+{
+	struct options *options = &shim->command.options;
+	const char *file = options_value(options, "resources");
+
+	if (!shim_need_record(shim, err))
+		return -1;
+
+	struct json *resources = file && *file ? shim_read_document(shim, file, SPEC_RESOURCES, err)
+	                                       : resources_from_flags(shim, err);
+
+	if (!resources)
+		return -1;
+	for (size_t i = 0; i < LENGTH(resource_flags); i++)
+		options_drop(shim->arena, options, resource_flags[i].flag);
+	if (!strv_matches(&shim->record->tier.allow.spec_keys, "linux.intelRdt")) {
+		options_drop(shim->arena, options, "l3-cache-schema");
+		options_drop(shim->arena, options, "mem-bw-schema");
+	}
+	return shim_clamp_and_call(shim, resources, SPEC_RESOURCES, err);
+}

@@ -1,11 +1,10 @@
 #include "runtime/runtime.h"
 
-extern const struct runtime runtime_runc, runtime_crun, runtime_runsc;
+extern const struct runtime runtime_runc, runtime_crun, runtime_runsc, runtime_microvm,
+        runtime_krun;
 
 static const struct runtime *const runtimes[] = {
-	&runtime_runc,
-	&runtime_crun,
-	&runtime_runsc,
+	&runtime_runc, &runtime_crun, &runtime_runsc, &runtime_microvm, &runtime_krun,
 };
 
 const struct runtime *runtime_at(size_t index)

@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "runtime/microvm/cpio.h"
 #include "runtime/microvm/layout.h"
-#include "runtime/microvm/parts.h"
 
 #define MANIFEST "manifest"
 #define REMEDY "run \"runtierctl configure microvm\""
@@ -84,16 +83,14 @@ static bool write_set(struct arena *arena, const char *folder, struct buffer ker
 	                  err);
 }
 
-bool boot_prepare(struct arena *arena, const struct microvm_settings *settings,
-                  const char **release, struct error *err)
+bool boot_prepare(struct arena *arena, const char *folder, const struct parts *parts,
+                  struct error *err)
 {
 	struct buffer kernel, initramfs = { 0 };
 	struct strv lines = { 0 };
-	struct parts parts;
 
-	if (!parts_find(arena, settings->kernel, settings->crun, &parts, err) ||
-	    !list_parts(arena, &parts, &lines, err) ||
-	    !file_read(arena, parts.items[0].source, PART_SIZE_MAX, &kernel, err))
+	if (!list_parts(arena, parts, &lines, err) ||
+	    !file_read(arena, parts->items[0].source, PART_SIZE_MAX, &kernel, err))
 		return false;
 
 	FILE *archive = open_memstream(&initramfs.data, &initramfs.size);
@@ -101,41 +98,35 @@ bool boot_prepare(struct arena *arena, const struct microvm_settings *settings,
 	if (!archive)
 		return error_errno(err, "cannot make the initramfs");
 
-	bool written = pack(arena, &parts, archive, err) &&
-	               write_set(arena, settings->boot_dir, kernel, initramfs, &lines, err);
+	bool written = pack(arena, parts, archive, err) &&
+	               write_set(arena, folder, kernel, initramfs, &lines, err);
 
 	fclose(archive);
 	free(initramfs.data);
-	if (written)
-		*release = parts.release;
 	return written;
 }
 
-bool boot_check_present(struct arena *arena, const struct microvm_settings *settings,
-                        struct error *err)
+bool boot_check_present(struct arena *arena, const char *folder, struct error *err)
 {
 	const struct strv names = STRV(MANIFEST, BOOT_KERNEL, BOOT_INITRAMFS);
 
 	strv_each(name, &names)
-		if (access(path_from(arena, settings->boot_dir, name), F_OK) < 0)
+		if (access(path_from(arena, folder, name), F_OK) < 0)
 			return error_set(err,
 			                 "the microVM's boot files are missing from %s; " REMEDY,
-			                 settings->boot_dir);
+			                 folder);
 	return true;
 }
 
-bool boot_check_fresh(struct arena *arena, const struct microvm_settings *settings,
-                      const char **release, struct error *err)
+bool boot_check_fresh(struct arena *arena, const char *folder, const struct parts *parts,
+                      struct error *err)
 {
 	struct strv lines = { 0 };
 	struct buffer manifest;
-	struct parts parts;
 
-	if (!boot_check_present(arena, settings, err) ||
-	    !file_read(arena, path_from(arena, settings->boot_dir, MANIFEST), PART_SIZE_MAX,
-	               &manifest, err) ||
-	    !parts_find(arena, settings->kernel, settings->crun, &parts, err) ||
-	    !list_parts(arena, &parts, &lines, err))
+	if (!boot_check_present(arena, folder, err) ||
+	    !file_read(arena, path_from(arena, folder, MANIFEST), PART_SIZE_MAX, &manifest, err) ||
+	    !list_parts(arena, parts, &lines, err))
 		return false;
 
 	struct strv recorded = strv_split(arena, manifest.data, "\n");
@@ -145,7 +136,6 @@ bool boot_check_fresh(struct arena *arena, const struct microvm_settings *settin
 			return error_set(err,
 			                 "the microVM's boot files are stale: %s is new or has "
 			                 "changed; " REMEDY,
-			                 parts.items[i].source);
-	*release = parts.release;
+			                 parts->items[i].source);
 	return true;
 }

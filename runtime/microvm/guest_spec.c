@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "runtime/microvm/layout.h"
 #include "runtime/microvm/translate.h"
+#include "spec/spec.h"
 
 /* The newest that Debian 12's crun admits. */
 #define GUEST_OCI_VERSION "1.0.2"
@@ -10,19 +11,9 @@ static const struct strv host_only =
         STRV("hooks", "annotations", "linux.mountLabel", "linux.intelRdt",
              "linux.rootfsPropagation", "linux.resources");
 
-bool translate_is_bind(const struct json *mount)
-{
-	const struct json *options = json_get(mount, "options");
-
-	return text_is(json_get_text(mount, "type"), "bind") || json_has_text(options, "bind") ||
-	       json_has_text(options, "rbind");
-}
-
 bool translate_is_read_only(const struct json *mount)
 {
-	const struct json *options = json_get(mount, "options");
-
-	return json_has_text(options, "ro") || json_has_text(options, "rro");
+	return spec_mount_has(mount, "ro") || spec_mount_has(mount, "rro");
 }
 
 struct json *translate_process_for_guest(const struct json *process)
@@ -100,7 +91,7 @@ struct json *translate_for_guest(const struct translation *translation)
 	json_put(guest, "process",
 	         translate_process_for_guest(json_ensure(guest, "process", JSON_OBJECT)));
 	json_each(mount, json_get(guest, "mounts"))
-		if (translate_is_bind(mount))
+		if (spec_mount_is_bind(mount))
 			point_at_share(mount, binds++);
 	set_namespaces(guest);
 	set_resources(guest, translation);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runtime/microvm/layout.h"
 #include "runtime/microvm/translate.h"
+#include "spec/spec.h"
 
 enum {
 	MISC_MAJOR = 10,
@@ -166,7 +167,7 @@ static void add_share(struct json *jail, const struct translation *translation)
 		add_mount(jail, JAIL_SHARE SHARE_WRITABLE_ROOT, "bind", root, "rbind,nosuid,nodev");
 
 	json_each(mount, json_get(spec, "mounts")) {
-		if (!translate_is_bind(mount))
+		if (!spec_mount_is_bind(mount))
 			continue;
 
 		const struct json *asked = json_get(mount, "options");

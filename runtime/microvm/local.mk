@@ -2,7 +2,13 @@ libruntier_a_SOURCES += \
 	runtime/microvm/boot.c runtime/microvm/boot.h \
 	runtime/microvm/cpio.c runtime/microvm/cpio.h \
 	runtime/microvm/guest_spec.c runtime/microvm/jail_spec.c runtime/microvm/translate.h \
-	runtime/microvm/layout.h runtime/microvm/settings.h \
+	runtime/microvm/kvm.c runtime/microvm/kvm.h \
+	runtime/microvm/layout.h \
+	runtime/microvm/microvm.c runtime/microvm/microvm.h \
+	runtime/microvm/call.c runtime/microvm/check.c \
+	runtime/microvm/settings.c runtime/microvm/settings.h \
+	runtime/microvm/setup.c runtime/microvm/setup.h \
+	runtime/krun.c \
 	runtime/microvm/parts.c runtime/microvm/parts.h \
 	runtime/microvm/size.c runtime/microvm/size.h \
 	$(microvm_wire)

@@ -24,5 +24,5 @@ struct json *translate_for_jail(const struct translation *translation);
 struct json *translate_process_for_guest(const struct json *process);
 struct json *translate_process_for_jail(const struct json *process);
 
-bool translate_is_bind(const struct json *mount);
+/* Where the options contradict each other, it is. */
 bool translate_is_read_only(const struct json *mount);

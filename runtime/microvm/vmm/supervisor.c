@@ -238,11 +238,14 @@ int supervisor_run(const struct vmm_options *options, int signals, struct error 
 	if (healthy)
 		return vm.sessions[0].status;
 
-	int status = vm.sessions[0].failure[0] != '\0' ? vm.sessions[0].status : VMM_FAILED;
-
+	/* A command that cannot be run is the workload's own failure, with a shell's status. */
+	if (strstr(vm.sessions[0].failure, "executable")) {
+		give_verdict(&vm, "");
+		return vm.sessions[0].status;
+	}
 	if (vm.verdict >= 0) {
 		give_verdict(&vm, err->text);
 		*err = (struct error){ 0 };
 	}
-	return status;
+	return VMM_FAILED;
 }

@@ -1,49 +1,15 @@
-/* runsc's command line and verbs, which are only nearly runc's. */
+/* runsc's verbs, which are only nearly runc's. */
 #include "runtime/runsc/runsc.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/text.h"
 
-static int unsupported(const char *what, const char *remedy, struct error *err)
-{
-	error_refuse(err, "unsupported", "gVisor cannot %s; %s", what, remedy);
-	return -1;
-}
-
-static int forward(struct call *call, struct error *err)
-{
-	const struct strv rejected_globals =
-	        STRV("criu", "rootless", "cgroup-manager", "log-level");
-	const struct strv rejected = STRV("no-pivot", "no-new-keyring", "no-subreaper",
-	                                  "preserve-fds", "tty", "ignore-paused", "cgroup");
-	struct command *command = &call->command;
-	const char *preserved = options_value(&command->options, "preserve-fds");
-	const char *network = runsc_network(call, err);
-
-	if (!network)
-		return -1;
-	if (preserved && !text_is(preserved, "0"))
-		return unsupported("pass descriptors to a container", "remove --preserve-fds", err);
-	if (options_has(&command->options, "keep") ||
-	    options_has(&command->options, "pidfd-socket"))
-		return unsupported("take --keep or --pidfd-socket", "remove the flag", err);
-	if (text_is(options_value(&command->globals, "cgroup-manager"), "systemd"))
-		options_set(call->arena, &command->globals, "systemd-cgroup", NULL);
-	strv_each(name, &rejected_globals)
-		options_drop(call->arena, &command->globals, name);
-	strv_each(name, &rejected)
-		options_drop(call->arena, &command->options, name);
-
-	options_set(call->arena, &command->globals, "platform", "systrap");
-	options_set(call->arena, &command->globals, "network", network);
-	/* With its default overlay, `docker cp` would miss what the container writes. */
-	options_set(call->arena, &command->globals, "overlay2", "none");
-	return runtime_forward(call, err);
-}
+#define CRI_TYPE "io.kubernetes.cri.container-type"
 
 /*
  * runsc fails to signal a container that is not running, and containerd then retries for ever.
@@ -57,12 +23,19 @@ static int kill_if_not_running(struct call *call, struct error *err)
 
 	if (text_is(status, "stopped"))
 		return 0;
-	if (!text_is(status, "created") || call->record->pod.role == POD_MEMBER ||
-	    !process_find(call->arena, json_get_int(state, "pid", 0), &sandbox))
+	if (!text_is(status, "created"))
 		return -1;
 	if (call->command.operands.count &&
 	    process_signal_number(call->command.operands.items[0]) == 0)
 		return 0;
+	/* By the state and not by the record, which may be lost: the pid is the whole pod's. */
+	if (text_is(json_text(json_member(json_get(state, "annotations"), CRI_TYPE)),
+	            "container")) {
+		runsc_member_cancel(call);
+		return 0;
+	}
+	if (!process_find(call->arena, json_get_int(state, "pid", 0), &sandbox))
+		return -1;
 	return process_signal(call->arena, &sandbox, SIGKILL, err) ? 0 : -1;
 }
 
@@ -72,12 +45,12 @@ static int kill_container(struct call *call, struct error *err)
 
 	if (status == 0 || err->code == ETIMEDOUT)
 		return status;
-	status = forward(call, err);
+	status = runsc_forward(call, err);
 	/* It may have ended in between. */
 	return status > 0 && kill_if_not_running(call, err) == 0 ? 0 : status;
 }
 
-/* Engines look these pids up on the host, where the workload is one process: its sandbox. */
+/* Engines look these pids up on the host, where the workload is its sandbox or its stand-in. */
 static int list_host_processes(struct call *call, struct error *err)
 {
 	const struct json *state = runtime_state(call, err);
@@ -85,6 +58,8 @@ static int list_host_processes(struct call *call, struct error *err)
 
 	if (!state)
 		return -1;
+	if (pid > 0 && call->record->pod.role == POD_MEMBER)
+		pid = call->record->process.pid;
 	if (pid > 0)
 		printf("[%" PRId64 "]\n", pid);
 	else
@@ -92,11 +67,36 @@ static int list_host_processes(struct call *call, struct error *err)
 	return 0;
 }
 
+static int exec_detached(const struct call *call, struct error *err)
+{
+	struct buffer process = json_print(call->document, JSON_LINE);
+	AUTO_CLOSE int file = memfd_create("process", 0);
+	struct strv flags = STRV("--process", file_fd_link(call->arena, file), call->command.id);
+	struct launch launch;
+
+	if (file < 0 || !file_write_all(file, process.data, process.size)) {
+		error_errno(err, "cannot pass --process to runsc");
+		return -1;
+	}
+	return runsc_describe_launch(call, &launch, err) ? launch_exec(&launch, &flags, err) : -1;
+}
+
 static int call_runsc(struct call *call, struct error *err)
 {
+	bool member = call->record->pod.role == POD_MEMBER;
+
 	switch (call->command.verb) {
+	case VERB_CREATE:
+		return member ? runsc_member_create(call, err) : runsc_forward(call, err);
+	case VERB_START:
+		return member ? runsc_member_start(call, err) : runsc_forward(call, err);
 	case VERB_EXEC:
 		runsc_translate_process(call->record, call->document);
+		if (options_has(&call->command.options, "detach"))
+			return exec_detached(call, err);
+		break;
+	case VERB_DELETE:
+		runsc_member_cancel(call);
 		break;
 	case VERB_KILL:
 		return kill_container(call, err);
@@ -105,16 +105,20 @@ static int call_runsc(struct call *call, struct error *err)
 			return list_host_processes(call, err);
 		break;
 	case VERB_UPDATE:
-		return unsupported("change the limits of a running container",
-		                   "create it again with the new limits", err);
+		/* A member's limits count through its pod's cgroup, which the kubelet resizes
+		 * itself. */
+		if (member)
+			return 0;
+		return runsc_unsupported("change the limits of a running container",
+		                         "create it again with the new limits", err);
 	case VERB_CHECKPOINT:
 	case VERB_RESTORE:
-		return unsupported("use runc's checkpoints",
-		                   "stop the container, and start it afresh", err);
+		return runsc_unsupported("use runc's checkpoints",
+		                         "stop the container, and start it afresh", err);
 	default:
 		break;
 	}
-	return forward(call, err);
+	return runsc_forward(call, err);
 }
 
 static const struct strv networks = STRV("sandbox", "passthrough", "none");

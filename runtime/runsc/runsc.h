@@ -1,7 +1,19 @@
 /* gVisor's runsc: the parts of its row in the table of runtimes. */
 #pragma once
 
+#include "runtime/runsc/launch.h"
 #include "runtime/runtime.h"
+
+/* flags.c: runs runsc with the call's command, or says how a stand-in is to. */
+int runsc_forward(struct call *call, struct error *err);
+bool runsc_describe_launch(const struct call *call, struct launch *launch, struct error *err);
+int runsc_unsupported(const char *what, const char *remedy, struct error *err); /* Returns -1. */
+
+/* member.c */
+const struct record *runsc_sandbox_of(const struct record *member, struct error *err);
+int runsc_member_create(struct call *call, struct error *err);
+int runsc_member_start(const struct call *call, struct error *err);
+void runsc_member_cancel(const struct call *call); /* Ends a stand-in that waits for `start`. */
 
 /* check.c: refuses what runsc cannot run, and notes its release in the settings. */
 void runsc_check(const struct runtime_check *check);

@@ -65,16 +65,57 @@ static void translate_mount(struct json *mount)
 	spec_mount_drop(mount, "tmpcopyup");
 }
 
-bool runsc_translate(struct record *record, struct json *spec, struct error *err)
+static bool owns_pid_namespace(const struct record *record, const char *path)
+{
+	return text_is(path, process_path(record->arena, &record->process, "ns/pid"));
+}
+
+/* Inside a sandbox a namespace's path is only a name: members that give the same one share it. */
+static void name_pid_namespace(struct json *spec, const struct record *owner)
+{
+	json_set_text(spec_namespace(spec, "pid"), "path",
+	              arena_printf(owner->arena, "/runtier/%s", owner->id));
+}
+
+/* A member has its own, its sandbox's (shareProcessNamespace), or that of a debug target. */
+static bool translate_pid_namespace(const struct record *member, struct json *spec,
+                                    struct error *err)
+{
+	const char *path = spec_namespace_path(spec, "pid");
+	struct records records = { 0 };
+	struct strv damaged = { 0 };
+
+	if (!path) {
+		if (spec_namespace(spec, "pid"))
+			name_pid_namespace(spec, member);
+		return true;
+	}
+
+	const struct record *sandbox = runsc_sandbox_of(member, err);
+
+	if (!sandbox)
+		return false;
+	/* runsc knows this one by its path. */
+	if (owns_pid_namespace(sandbox, path))
+		return true;
+	if (!record_load_all(member->arena, runtime_traits_at, &records, &damaged, err))
+		return false;
+	array_each(target, &records)
+		if (text_is((*target)->pod.sandbox_id, sandbox->id) &&
+		    owns_pid_namespace(*target, path)) {
+			name_pid_namespace(spec, *target);
+			return true;
+		}
+	return error_refuse(err, "unsupported",
+	                    "gVisor cannot join the PID namespace %s; name a running container of "
+	                    "the same pod",
+	                    path);
+}
+
+/* Every process of a pod is in its sandbox's cgroup, so a member's own has nothing to hold. */
+static void translate_limits(struct record *record, struct json *spec)
 {
 	bool sandbox = record->pod.role == POD_SANDBOX;
-
-	(void)err;
-	runsc_translate_process(record, json_get(spec, "process"));
-	json_each(mount, json_get(spec, "mounts"))
-		translate_mount(mount);
-
-	/* Every process of a pod is in its sandbox's cgroup. */
 	int64_t tasks = host_tasks(sandbox ? record->tier.pod_pids : record->pids);
 
 	json_set(spec, "linux.resources.pids.limit",
@@ -82,5 +123,16 @@ bool runsc_translate(struct record *record, struct json *spec, struct error *err
 	json_put(json_get(spec, "linux.resources.unified"), "pids.max", NULL);
 	record->host_limits.pids = host_tasks(sandbox ? record->tier.pod_pids : record->tier.pids);
 	record->host_pod_pids = host_tasks(record->host_pod_pids);
-	return true;
+	if (record->pod.role == POD_MEMBER)
+		record->host_limits = (struct cgroup_limits){ 0 };
+}
+
+bool runsc_translate(struct record *record, struct json *spec, struct error *err)
+{
+	/* For a pod's sandbox too: an exec in any member gets the limits of the sandbox's spec. */
+	runsc_translate_process(record, json_get(spec, "process"));
+	json_each(mount, json_get(spec, "mounts"))
+		translate_mount(mount);
+	translate_limits(record, spec);
+	return record->pod.role != POD_MEMBER || translate_pid_namespace(record, spec, err);
 }

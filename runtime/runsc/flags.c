@@ -1,0 +1,79 @@
+/* runsc's flags, which are only nearly runc's. */
+#include "runtime/runsc/runsc.h"
+
+#include "base/text.h"
+
+static const struct strv rejected_globals =
+        STRV("criu", "rootless", "cgroup-manager", "log-level", "tier", "policy");
+static const struct strv rejected = STRV("no-pivot", "no-new-keyring", "no-subreaper",
+                                         "preserve-fds", "tty", "ignore-paused", "cgroup");
+
+int runsc_unsupported(const char *what, const char *remedy, struct error *err)
+{
+	error_refuse(err, "unsupported", "gVisor cannot %s; %s", what, remedy);
+	return -1;
+}
+
+static bool translate_options(struct arena *arena, struct options *options, struct error *err)
+{
+	const char *preserved = options_value(options, "preserve-fds");
+
+	if (preserved && !text_is(preserved, "0")) {
+		runsc_unsupported("pass descriptors to a container", "remove --preserve-fds", err);
+		return false;
+	}
+	if (options_has(options, "keep") || options_has(options, "pidfd-socket")) {
+		runsc_unsupported("take --keep or --pidfd-socket", "remove the flag", err);
+		return false;
+	}
+	strv_each(name, &rejected)
+		options_drop(arena, options, name);
+	return true;
+}
+
+static bool translate_flags(struct call *call, struct error *err)
+{
+	struct options *globals = &call->command.globals;
+	const char *network = runsc_network(call, err);
+
+	if (!network || !translate_options(call->arena, &call->command.options, err))
+		return false;
+	if (text_is(options_value(globals, "cgroup-manager"), "systemd"))
+		options_set(call->arena, globals, "systemd-cgroup", NULL);
+	strv_each(name, &rejected_globals)
+		options_drop(call->arena, globals, name);
+
+	options_set(call->arena, globals, "platform", "systrap");
+	options_set(call->arena, globals, "network", network);
+	/* With its default overlay, `docker cp` would miss what the container writes. */
+	options_set(call->arena, globals, "overlay2", "none");
+	/* Or a socket in an emptyDir would exist only for the container that made it. */
+	if (call->record->pod.role != POD_NONE)
+		options_set(call->arena, globals, "host-uds", "all");
+	return true;
+}
+
+int runsc_forward(struct call *call, struct error *err)
+{
+	return translate_flags(call, err) ? runtime_forward(call, err) : -1;
+}
+
+bool runsc_describe_launch(const struct call *call, struct launch *launch, struct error *err)
+{
+	struct call translated = *call;
+
+	if (!translate_flags(&translated, err))
+		return false;
+	*launch = (struct launch){
+		.arena = call->arena,
+		.id = call->command.id,
+		.pid_file = options_value(&call->command.options, "pid-file"),
+		.console_socket = options_value(&call->command.options, "console-socket"),
+	};
+	strv_add(call->arena, &launch->runsc, call->record->runtime.path);
+	array_each(option, &translated.command.globals)
+		strv_add(call->arena, &launch->runsc,
+		         arena_printf(call->arena, "--%s=%s", option->name,
+		                      option->value ? option->value : "true"));
+	return true;
+}

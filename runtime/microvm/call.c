@@ -100,17 +100,19 @@ static int exec(struct call *call, struct error *err)
 	return call_runc(call, err);
 }
 
-/* The supervisor passes on every signal that it can catch, but QEMU must get none. */
+/* runc would stop the supervisor, or signal QEMU, so those two requests go as a signal's value. */
 static int send_signal(struct call *call, struct error *err)
 {
+	const struct process *supervisor = &call->record->process;
 	const struct strv *operands = &call->command.operands;
 	int signal = operands->count ? process_signal_number(operands->items[0]) : SIGTERM;
+	bool all = options_has(&call->command.options, "all");
+	union sigval request = { .sival_int = all ? -signal : signal };
 
-	if (signal == SIGSTOP)
-		return refuse(err, "SIGSTOP", "use pause");
-	if (signal != SIGKILL && options_has(&call->command.options, "all"))
-		return refuse(err, "--all with that signal",
-		              "signal the first process, or use SIGKILL");
+	if (signal > 0 && signal != SIGKILL && (all || signal == SIGSTOP) &&
+	    process_is_alive(call->arena, supervisor) &&
+	    sigqueue((pid_t)supervisor->pid, JAIL_REQUEST_SIGNAL, request) == 0)
+		return 0;
 	return call_runc(call, err);
 }
 

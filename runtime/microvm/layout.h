@@ -19,6 +19,10 @@ enum {
 	JAIL_PROCESS_FD = 3,        /* where an exec's client finds its process */
 };
 
+/* Queued with the value N, it asks for signal N for the workload; with -N, for all its processes.
+ */
+#define JAIL_REQUEST_SIGNAL SIGRTMAX
+
 /* In the share: the root as one of the first two, and bind number N as SHARE_MOUNT "N". */
 #define SHARE_TAG "share"
 #define SHARE_WRITABLE_ROOT "/root"

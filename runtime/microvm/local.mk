@@ -48,6 +48,8 @@ runtier_guest_LDADD = libruntier.a
 
 UNIT_TESTS += \
 	runtime/microvm/vmm/console.c runtime/microvm/vmm/session.c \
+	tests/unit/microvm/check.c \
 	tests/unit/microvm/frame.c \
+	tests/unit/microvm/krun.c \
 	tests/unit/microvm/supervisor.c \
 	tests/unit/microvm/translate.c

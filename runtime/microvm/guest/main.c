@@ -66,6 +66,9 @@ static void receive(struct guest *guest, const struct frame *frame)
 	case FRAME_IPV6:
 		network_start_ipv6();
 		break;
+	case FRAME_SIGNAL_ALL:
+		kill(-1, (int)frame->value);
+		break;
 	default:
 		process_receive(&guest->processes[frame->session], &guest->link, frame);
 	}

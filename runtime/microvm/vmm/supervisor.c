@@ -106,7 +106,7 @@ static bool hear_guest(struct supervisor *vm, struct error *err)
 	return true;
 }
 
-/* The kernel's own news for us is not the workload's business. */
+/* What comes from inside the jail, such as our own SIGPIPE, is not the workload's business. */
 static bool hear_signal(struct supervisor *vm, struct error *err)
 {
 	struct signalfd_siginfo info;
@@ -115,8 +115,17 @@ static bool hear_signal(struct supervisor *vm, struct error *err)
 		return true;
 	if (info.ssi_signo == SIGCHLD && waitpid(-1, NULL, WNOHANG) > 0)
 		return machine_stopped(vm, err);
-	if (info.ssi_pid == 0)
-		vm->held_signals |= UINT64_C(1) << (info.ssi_signo - 1);
+	if (info.ssi_pid != 0)
+		return true;
+
+	bool is_request = (int)info.ssi_signo == JAIL_REQUEST_SIGNAL && info.ssi_code == SI_QUEUE;
+	int signal = is_request ? info.ssi_int : (int)info.ssi_signo;
+
+	if (signal > 0 && signal <= FRAME_SIGNAL_MAX)
+		vm->held_signals |= UINT64_C(1) << (signal - 1);
+	else if (signal < 0 && signal >= -FRAME_SIGNAL_MAX && !is_booting(vm))
+		link_send(&vm->link,
+		          (struct frame){ .type = FRAME_SIGNAL_ALL, .value = (uint32_t)-signal });
 	return true;
 }
 

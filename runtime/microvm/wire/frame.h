@@ -18,6 +18,7 @@ enum {
 	FRAME_DATA_MAX = 32 * 1024,
 	FRAME_TEXT_MAX = 512,
 	FRAME_HOSTNAME_MAX = 64,
+	FRAME_SIGNAL_MAX = 64,
 	FRAME_WINDOW = 128 * 1024, /* bytes of one stream that may await an acknowledgement */
 	FRAME_SESSIONS = 33,
 	FRAME_PORTS = 2 * 65536, /* a TCP port is its number; a UDP port is FRAME_UDP more */
@@ -30,21 +31,22 @@ enum frame_sender {
 };
 
 enum frame_type {
-	FRAME_HELLO,    /* guest: it is up; value is its FRAME_VERSION */
-	FRAME_HOSTNAME, /* host: the guest's name */
-	FRAME_IPV4,     /* host: bring the network up; value is the container's address */
-	FRAME_IPV6,     /* host: the container can reach IPv6 too */
-	FRAME_OPEN,     /* host: a session begins; value is 1 if it has a terminal */
-	FRAME_SIGNAL,   /* host: value is the signal */
-	FRAME_RESIZE,   /* host: value is rows << 16 | columns */
-	FRAME_STARTED,  /* guest: the process runs, and its standard streams are open */
-	FRAME_FAILED,   /* guest: the session is over, for the reason in the payload */
-	FRAME_EXITED,   /* guest: the session is over; value is a shell's exit status */
-	FRAME_LISTEN,   /* guest: something listens on the port in value */
-	FRAME_UNLISTEN, /* guest: no longer */
-	FRAME_DATA,     /* a stream's source: bytes */
-	FRAME_ACK,      /* a stream's sink: value bytes have been passed on */
-	FRAME_END,      /* either end of a stream: it is closed */
+	FRAME_HELLO,      /* guest: it is up; value is its FRAME_VERSION */
+	FRAME_HOSTNAME,   /* host: the guest's name */
+	FRAME_IPV4,       /* host: bring the network up; value is the container's address */
+	FRAME_IPV6,       /* host: the container can reach IPv6 too */
+	FRAME_OPEN,       /* host: a session begins; value is 1 if it has a terminal */
+	FRAME_SIGNAL,     /* host: value is the signal */
+	FRAME_SIGNAL_ALL, /* host: the same, for every process */
+	FRAME_RESIZE,     /* host: value is rows << 16 | columns */
+	FRAME_STARTED,    /* guest: the process runs, and its standard streams are open */
+	FRAME_FAILED,     /* guest: the session is over, for the reason in the payload */
+	FRAME_EXITED,     /* guest: the session is over; value is a shell's exit status */
+	FRAME_LISTEN,     /* guest: something listens on the port in value */
+	FRAME_UNLISTEN,   /* guest: no longer */
+	FRAME_DATA,       /* a stream's source: bytes */
+	FRAME_ACK,        /* a stream's sink: value bytes have been passed on */
+	FRAME_END,        /* either end of a stream: it is closed */
 	FRAME_TYPES,
 };
 

@@ -1,0 +1,143 @@
+# Functions that tests run in the node, through on_node. Each call has a shell of its own.
+
+IMAGE=localhost/runtier-busybox:test
+PROBE=/images/rootfs/bin/probe
+
+# The "outside" is a few documentation addresses on the node's loopback interface, with a listener
+# for each of these. A container reaches them through its gateway.
+OUTSIDE=({tcp,udp}/{203.0.113.10,203.0.113.20,2001:db8::10,2001:db8::20}/9000
+	tcp/203.0.113.10/9001 udp/203.0.113.{10,53}/53)
+
+set_up_node() {
+	local address target
+	for address in 203.0.113.{10,20,53} 2001:db8::{10,20}; do ip address add "$address" dev lo; done
+	for target in "${OUTSIDE[@]}"; do listen_on "$target"; done
+}
+
+# listen_on PROTOCOL/ADDRESS/PORT
+listen_on() {
+	local protocol address port log=/tmp/${1//\//-}.log
+	IFS=/ read -r protocol address port <<<"$1"
+	"$PROBE" listen "$protocol" "$port" "$address" &>"$log" &
+	until [[ -s $log ]]; do sleep 0.1; done
+	[[ $(<"$log") == listen=ok ]]
+}
+
+times_served() { awk '/^served/ { count++ } END { print count + 0 }' "/tmp/${1//\//-}.log"; }
+
+# await SECONDS COMMAND...: polls, slowly, because every command here is dear.
+await() {
+	local deadline=$((SECONDS + $1))
+	until "${@:2}"; do
+		((SECONDS < deadline)) || { echo "still failing after $1 s: ${*:2}" >&2 && return 1; }
+		sleep 0.5
+	done
+}
+
+write_policy() {
+	mkdir -p /opt/runtier/etc/runtier
+	printf '%s\n' "$1" >/opt/runtier/etc/runtier/policy.json
+}
+
+# cgroup_of PID: prints the path of the process's cgroup.
+cgroup_of() { cut -d: -f3 "/proc/$1/cgroup"; }
+
+# ctr_run cgroupfs|systemd NAME FLAG... -- COMMAND...: runs a container to its end.
+ctr_run() {
+	local flags=(--rm --runc-binary /opt/runtier/bin/runtier --env PATH=/bin) name=$2
+	[[ $1 == cgroupfs ]] || flags+=(--runc-systemd-cgroup --cgroup "system.slice:test:$name")
+	shift 2
+	while [[ $1 != -- ]]; do flags+=("$1") && shift; done
+	ctr run "${flags[@]}" --rootfs /images/rootfs "$name" "${@:2}"
+}
+
+# Docker uses the systemd cgroup driver.
+start_docker() {
+	systemctl is-active --quiet docker && return
+	systemctl start docker
+	tar -C /images/rootfs -c . | docker import --change 'ENV PATH=/bin' - "$IMAGE" >/dev/null
+}
+
+# container_log NAME TEXT: waits for a line that starts so, and prints the container's output.
+container_log() {
+	await 300 grep -q "\"log\":\"$2" "$(docker inspect --format '{{.LogPath}}' "$1")"
+	docker logs "$1"
+}
+
+# container_cgroup NAME: prints the cgroup of a Docker container's first process.
+container_cgroup() { cgroup_of "$(docker inspect --format '{{.State.Pid}}' "$1")"; }
+
+# Rootless Podman
+
+as_tester() {
+	setpriv --reuid tester --regid tester --init-groups env --chdir /home/tester \
+		HOME=/home/tester XDG_RUNTIME_DIR=/run/user/1000 \
+		DBUS_SESSION_BUS_ADDRESS=unix:path=/run/user/1000/bus "$@"
+}
+
+# On a real machine udev opens /dev/net/tun to users, and logind starts their systemd.
+start_session() {
+	modprobe tun
+	chmod 666 /dev/net/tun
+	systemctl start user@1000
+}
+
+start_rootless_podman() {
+	start_session
+	tar -C /images/rootfs -c . | as_tester podman import --quiet --change 'ENV PATH=/bin' - "$IMAGE"
+}
+
+rootless_run() { as_tester podman --runtime /opt/runtier/bin/runtier run --rm "$@"; }
+
+withhold_pids_controller() {
+	systemctl stop user@1000
+	systemctl set-property --runtime user-1000.slice DisableControllers=pids
+	start_session
+}
+
+# Pods
+
+start_kubelet() {
+	systemctl start containerd
+	ctr --namespace k8s.io images import --local /images/image.tar >/dev/null
+	systemctl start kubelet
+}
+
+# add_pod NAME: hands guest/pods/NAME.yaml to the kubelet, which must not see half of it.
+add_pod() {
+	mkdir -p /etc/kubernetes/manifests
+	cp "/lane/guest/pods/$1.yaml" /etc/kubernetes/
+	mv "/etc/kubernetes/$1.yaml" /etc/kubernetes/manifests/
+}
+
+# pod_log POD CONTAINER PATTERN: waits for a line that matches, and prints the container's output.
+pod_log() {
+	await 300 pod_logged "$@"
+	cut -d' ' -f4- /var/log/pods/default_"$1"-node_*/"$2"/0.log
+}
+
+pod_logged() { grep -qs "$3" /var/log/pods/default_"$1"-node_*/"$2"/0.log; }
+
+# pod_slice POD: prints the folder of the pod's cgroup.
+pod_slice() {
+	local logs=(/var/log/pods/default_"$1"-node_*)
+	echo /sys/fs/cgroup/kubepods.slice/*/*-pod"${logs[0]##*_}".slice
+}
+
+newest_pod_address() { cat /var/lib/cni/networks/pods/last_reserved_ip.0; }
+
+# Prints the cgroup of every process that runs runsc or one of runtier's programs.
+gvisor_cgroups() {
+	find /proc/[0-9]*/exe \( -lname '*/runsc' -o -lname '*/runtier*' \) -printf '%h/cgroup\n' \
+		2>/dev/null | xargs -r cut -d: -f3 2>/dev/null || true
+}
+
+# remove_pods POD...: waits until the kubelet has removed their cgroups.
+remove_pods() {
+	local pod slice slices=()
+	for pod; do
+		slices+=("$(pod_slice "$pod")")
+		rm "/etc/kubernetes/manifests/$pod.yaml"
+	done
+	for slice in "${slices[@]}"; do await 300 test ! -e "$slice"; done
+}

@@ -1,0 +1,97 @@
+# The untrusted tier on gVisor's own network stack, under Docker with the systemd driver.
+# Every test looks at one container, which tries the closed targets as its first act, and again
+# once its network has proved to work.
+
+load lane
+
+CLOSED=({tcp,udp}/{203.0.113.20,2001:db8::20}/9000 tcp/203.0.113.10/9001 udp/203.0.113.10/53)
+ALLOWED=({tcp,udp}/{203.0.113.10,2001:db8::10}/9000)
+RESOLVER=udp/203.0.113.53/53
+
+setup_file() {
+	need_node
+	on_node start_docker
+	node_policy '{"tiers": {"untrusted": {
+		"pids": 32, "egress": {"allow": ["203.0.113.10:9000", "[2001:db8::10]:9000"]}
+	}}}'
+	on_node docker run --detach --name sandbox --runtime runtier --annotation runtier.tier=untrusted \
+		"$IMAGE" sh -c "
+		reach 3000 ${CLOSED[*]}
+		probe listen tcp 8080 :: >/tmp/tcp &
+		probe listen udp 8080 :: >/tmp/udp &
+		until [ -s /tmp/tcp ] && [ -s /tmp/udp ]; do sleep 1; done
+		reach 60000 ${ALLOWED[*]} $RESOLVER tcp/127.0.0.1/8080
+		reach 3000 ${CLOSED[*]}
+		probe report
+		echo done
+		exec probe pause"
+	on_node container_log sandbox 'done' >"$BATS_FILE_TMPDIR/log"
+	on_node docker inspect sandbox >"$BATS_FILE_TMPDIR/inspect"
+}
+
+teardown_file() { [[ ! -f $BATS_FILE_TMPDIR/log ]] || on_node docker rm --force sandbox; }
+
+setup() { run cat "$BATS_FILE_TMPDIR/log"; }
+
+inspect() { jq -r ".[0]$1" "$BATS_FILE_TMPDIR/inspect"; }
+
+@test "the workload runs unprivileged under gVisor, and the host's stack has none of its sockets" {
+	assert_found gvisor=yes root_writable=no
+	assert_unprivileged
+	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" ss --listening --tcp --udp --numeric
+	assert_success
+	refute_contains :8080
+}
+
+@test "the allow list is reachable, over TCP and UDP, on IPv4 and IPv6" {
+	assert_reached "${ALLOWED[@]}"
+}
+
+@test "the resolver and loopback are reachable" {
+	assert_reached "$RESOLVER" tcp/127.0.0.1/8080
+}
+
+@test "other addresses, other ports and other resolvers are closed from the first instruction" {
+	assert_blocked ETIMEDOUT "${CLOSED[@]}"
+}
+
+@test "inbound TCP and UDP get their replies, on IPv4 and IPv6" {
+	local address protocol
+	for address in $(inspect '.NetworkSettings | .IPAddress, .GlobalIPv6Address'); do
+		for protocol in tcp udp; do
+			run on_node /images/rootfs/bin/probe connect "$protocol" "$address" 8080 60000
+			assert_found connect=ok
+		done
+	done
+}
+
+@test "nft lists the rules on the container's interface, and the node has none" {
+	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" nft list table netdev runtier
+	assert_success
+	assert_contains 'hook egress device "eth0"' 203.0.113.10 2001:db8::10 9000
+	run on_node nft list tables
+	assert_success
+	refute_contains runtier
+}
+
+@test "an interface that is added later is of no use to the sandbox" {
+	on_node docker network create --subnet 192.0.2.128/28 later
+	on_node listen_on tcp/192.0.2.129/9000
+	on_node docker network connect later sandbox
+	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" ip -brief address show eth1
+	assert_contains 192.0.2.130/28
+
+	run on_node docker exec sandbox sh -c 'reach 3000 tcp/192.0.2.129/9000; probe report'
+	assert_blocked ETIMEDOUT tcp/192.0.2.129/9000
+	refute_contains eth1
+}
+
+@test "a fork loop gets EAGAIN, and the sandbox's scope has a larger limit behind it" {
+	local scope
+	run on_node docker exec sandbox probe forks 60
+	assert_found forks=28 error=EAGAIN # beside the first process, two listeners and the loop itself
+
+	scope=$(on_node cgroup_of "$(inspect .State.Pid)")
+	assert_equal "$scope" "/system.slice/docker-$(inspect .Id).scope"
+	assert_between "$(on_node cat "/sys/fs/cgroup$scope/pids.max")" 64 1000
+}

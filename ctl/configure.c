@@ -5,11 +5,15 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ctl/command.h"
 #include "ctl/engine/advice.h"
 #include "ctl/engine/apply.h"
 #include "ctl/output.h"
 #include "ctl/program.h"
+#include "ctl/report.h"
+#include "ctl/subcommand.h"
+#include "host/node.h"
+#include "runtime/microvm/setup.h"
+#include "runtime/runtime.h"
 
 static struct buffer as_buffer(struct arena *arena, const char *text)
 {
@@ -46,11 +50,11 @@ static bool carry_out(const struct request *request, const struct engine *engine
 	json_set_text(report, "file", change->path);
 	json_set_bool(report, "changed", changed);
 	json_set_bool(report, "dry_run", request->dry_run);
-	json_put(report, "diff", json_new_text(arena, diff));
-	json_put(report, "backup", json_new_text(arena, backup));
-	json_put(report, "confirmed_by", json_new_text(arena, change->confirmed_by));
+	report_text(report, "diff", diff);
+	report_text(report, "backup", backup);
+	report_text(report, "confirmed_by", change->confirmed_by);
 	json_put(report, "notes", json_from_strv(arena, &change->notes));
-	json_put(report, "next", json_new_text(arena, changed ? engine->next : NULL));
+	report_text(report, "next", changed ? engine->next : NULL);
 	return true;
 }
 
@@ -75,26 +79,49 @@ static enum status configure_engine(const struct request *request, const struct 
 	return STATUS_NO;
 }
 
+static enum status configure_microvm(const struct request *request, struct json *report,
+                                     struct error *err)
+{
+	const struct policy *policy =
+	        node_load_policy(request->arena, request->policy, runtime_traits_at, err);
+	const char *summary;
+
+	if (!policy || !microvm_configure(request->arena, policy, &summary, err))
+		return STATUS_NO;
+	report_text(report, "target", "microvm");
+	report_text(report, "boot_files", summary);
+	return STATUS_YES;
+}
+
+static enum status misfit(const struct request *request, const char *flags, struct error *err)
+{
+	error_set(err, "configure %s does not take %s", request->operand, flags);
+	return STATUS_USAGE;
+}
+
 static enum status run(const struct request *request, struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
+	bool edits = request->config || request->remove;
 	struct strv targets = { 0 };
 	const struct engine *engine;
 
+	if (text_is(request->operand, "microvm"))
+		return edits || request->dry_run
+		               ? misfit(request, "--config, --remove or --dry-run", err)
+		               : configure_microvm(request, report, err);
 	for (size_t i = 0; (engine = engine_at(i)); i++) {
 		if (text_is(request->operand, engine->name))
-			return configure_engine(request, engine, report, err);
+			return request->policy ? misfit(request, "--policy", err)
+			                       : configure_engine(request, engine, report, err);
 		strv_add(arena, &targets, engine->name);
 	}
 	advice_list(arena, &targets);
-	if (strv_has(&targets, request->operand) && (request->config || request->remove)) {
-		error_set(err, "configure %s takes neither --config nor --remove",
-		          request->operand);
-		return STATUS_USAGE;
-	}
+	if (strv_has(&targets, request->operand) && (edits || request->policy))
+		return misfit(request, "--config, --remove or --policy", err);
 	if (advice_give(request->operand, report))
 		return STATUS_YES;
-	error_set(err, "cannot configure \"%s\"; choose one of %s", request->operand,
+	error_set(err, "cannot configure \"%s\"; choose one of %s, microvm", request->operand,
 	          strv_join(arena, &targets, ", "));
 	return STATUS_USAGE;
 }
@@ -126,7 +153,10 @@ static void show(const struct request *request, const struct json *report)
 	struct arena *arena = request->arena;
 	const char *text = json_get_text(report, "text"), *next = json_get_text(report, "next");
 
-	if (text) {
+	if (json_get(report, "boot_files")) {
+		output_line(arena, PLAIN, "The boot files are ready: %s.",
+		            json_get_text(report, "boot_files"));
+	} else if (text) {
 		output_line(arena, BOLD, "Add this to %s:", json_get_text(report, "file"));
 		output_file(arena, arena_printf(arena, "\n%s\n", text), false);
 	} else {
@@ -138,14 +168,16 @@ static void show(const struct request *request, const struct json *report)
 		output_line(arena, BOLD, "To apply it, run: %s", next);
 }
 
-const struct command command_configure = {
+const struct subcommand subcommand_configure = {
 	.name = "configure",
 	.summary = "Register runtier with a container engine",
 	.operand = "TARGET",
-	.options = STRV("--config", "--dry-run", "--remove"),
+	.options = STRV("--config", "--dry-run", "--remove", "--policy"),
 	.help = "Targets:\n"
 	        "  docker, containerd, podman   change the engine's configuration, with a backup\n"
 	        "  k3s, k0s, microk8s, crio     print what to add, and where\n"
+	        "  microvm                      make the microVM's boot files from the installed "
+	        "kernel\n"
 	        "\n"
 	        "Examples:\n"
 	        "  runtierctl configure docker && systemctl reload docker\n"

@@ -1,11 +1,14 @@
-# All but main is a library, for the unit tests.
-noinst_LIBRARIES += libctl.a
-libctl_a_SOURCES = \
-	ctl/command.h \
+libruntier_a_SOURCES += \
+	ctl/check.c \
 	ctl/configure.c \
-	ctl/options.c ctl/options.h \
+	ctl/explain.c ctl/explain_show.c ctl/explain_show.h \
+	ctl/flags.c ctl/flags.h \
+	ctl/looser.c ctl/looser.h \
 	ctl/output.c ctl/output.h \
 	ctl/program.c ctl/program.h \
+	ctl/reach.c ctl/reach.h \
+	ctl/report.c ctl/report.h \
+	ctl/subcommand.h \
 	ctl/engine/advice.c ctl/engine/advice.h \
 	ctl/engine/apply.c ctl/engine/apply.h \
 	ctl/engine/containerd.c \
@@ -17,4 +20,7 @@ libctl_a_SOURCES = \
 
 bin_PROGRAMS += runtierctl
 runtierctl_SOURCES = ctl/main.c
-runtierctl_LDADD = libctl.a $(LDADD)
+
+UNIT_TESTS += \
+	tests/unit/ctl/output.c \
+	tests/unit/ctl/toml.c

@@ -2,11 +2,13 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "ctl/options.h"
+#include "ctl/flags.h"
 #include "ctl/output.h"
 
-static const struct command *const commands[] = {
-	&command_configure,
+static const struct subcommand *const commands[] = {
+	&subcommand_configure,
+	&subcommand_check,
+	&subcommand_explain,
 };
 
 static void show_help(FILE *out)
@@ -29,7 +31,8 @@ static void show_help(FILE *out)
 	      out);
 }
 
-static const struct command *find_command(struct arena *arena, const char *name, struct error *err)
+static const struct subcommand *find_command(struct arena *arena, const char *name,
+                                             struct error *err)
 {
 	struct strv known = { 0 };
 
@@ -59,12 +62,12 @@ static enum status run(struct arena *arena, const char *const *words)
 	struct request request = { .arena = arena };
 	struct json *report = json_new(arena, JSON_OBJECT);
 	struct error err = { 0 };
-	const struct command *command = find_command(arena, words[0], &err);
+	const struct subcommand *command = find_command(arena, words[0], &err);
 
-	if (!command || !options_parse(command, words + 1, &request, &err))
+	if (!command || !flags_parse(command, words + 1, &request, &err))
 		return fail(&request, STATUS_USAGE, &err);
 	if (request.help) {
-		options_show_help(arena, command);
+		flags_show_help(arena, command);
 		return STATUS_YES;
 	}
 

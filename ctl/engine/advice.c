@@ -72,7 +72,7 @@ static void give(const struct advice *row, struct json *report)
 bool advice_give(const char *name, struct json *report)
 {
 	for (size_t i = 0; i < LENGTH(advice); i++) {
-		if (text_is(text_is(name, "cri-o") ? "crio" : name, advice[i].name)) {
+		if (text_is(name, advice[i].name)) {
 			give(&advice[i], report);
 			return true;
 		}

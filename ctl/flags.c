@@ -1,4 +1,4 @@
-#include "ctl/options.h"
+#include "ctl/flags.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,6 +23,8 @@ static const struct option {
 	{ "--tier", OPTION_LIST, FIELD(tiers), "NAME", "trusted, standard or untrusted" },
 	{ "--policy", OPTION_TEXT, FIELD(policy), "FILE",
 	  "use this instead of " SYSCONFDIR "/runtier/policy.json" },
+	{ "--root", OPTION_TEXT, FIELD(root), "DIR",
+	  "the --root that the engine passes; Kubernetes' ends in /k8s.io" },
 	{ "--config", OPTION_TEXT, FIELD(config), "FILE", "the engine's configuration file" },
 	{ "--dry-run", OPTION_SWITCH, FIELD(dry_run), NULL, "show the change, and write nothing" },
 	{ "--remove", OPTION_SWITCH, FIELD(remove), NULL, "take the runtime names out again" },
@@ -33,13 +35,13 @@ static const struct option {
 	{ "--help", OPTION_SWITCH, FIELD(help), NULL, "print this text" },
 };
 
-static bool accepts(const struct command *command, const struct option *option)
+static bool accepts(const struct subcommand *command, const struct option *option)
 {
 	return option->offset == FIELD(json) || option->offset == FIELD(help) ||
 	       strv_has(&command->options, option->name);
 }
 
-static const struct option *find_option(struct arena *arena, const struct command *command,
+static const struct option *find_option(struct arena *arena, const struct subcommand *command,
                                         const char *name, struct error *err)
 {
 	struct strv known = { 0 };
@@ -57,7 +59,7 @@ static const struct option *find_option(struct arena *arena, const struct comman
 }
 
 /* Moves `*at` on if the option's value is a word of its own. */
-static bool take_option(const struct command *command, const char *const **at,
+static bool take_option(const struct subcommand *command, const char *const **at,
                         struct request *request, struct error *err)
 {
 	const char *word = text_is(**at, "-h") ? "--help" : **at;
@@ -89,8 +91,8 @@ static bool take_option(const struct command *command, const char *const **at,
 	return true;
 }
 
-bool options_parse(const struct command *command, const char *const *words, struct request *request,
-                   struct error *err)
+bool flags_parse(const struct subcommand *command, const char *const *words,
+                 struct request *request, struct error *err)
 {
 	bool only_operands = false;
 
@@ -116,7 +118,7 @@ bool options_parse(const struct command *command, const char *const *words, stru
 	return true;
 }
 
-void options_show_help(struct arena *arena, const struct command *command)
+void flags_show_help(struct arena *arena, const struct subcommand *command)
 {
 	printf("Usage: runtierctl %s [OPTION...]", command->name);
 	if (command->operand)

@@ -17,12 +17,12 @@ enum status {
 struct request {
 	struct arena *arena;
 	const char *operand;
-	const char *policy, *config;
+	const char *policy, *config, *root;
 	struct strv tiers;
 	bool help, json, spec, prometheus, dry_run, remove;
 };
 
-struct command {
+struct subcommand {
 	const char *name;
 	const char *summary;
 	const char *operand; /* What to call it in the usage line; NULL if there is none. */
@@ -35,5 +35,5 @@ struct command {
 	void (*show)(const struct request *request, const struct json *report);
 };
 
-extern const struct command command_check, command_configure, command_doctor, command_explain,
-        command_ps;
+extern const struct subcommand subcommand_check, subcommand_configure, subcommand_doctor,
+        subcommand_explain, subcommand_ps;

@@ -1,0 +1,8 @@
+/* Where a tier grants what the tier below it does not. No I/O. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* The policy keys, such as "pids", in which `higher` is looser than `lower`. */
+struct strv looser_keys(struct arena *arena, const struct policy *policy, const struct tier *higher,
+                        const struct tier *lower);

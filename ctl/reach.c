@@ -1,0 +1,98 @@
+#include "ctl/reach.h"
+
+#include <sys/socket.h>
+
+static bool bit_of(const uint8_t *address, unsigned bit)
+{
+	return address[bit / 8] & (0x80 >> bit % 8);
+}
+
+static bool matches(const struct egress_target *target, const struct egress_target *to)
+{
+	if (target->first_port &&
+	    (to->first_port < target->first_port || to->first_port > target->last_port))
+		return false;
+	if (target->family == AF_UNSPEC)
+		return true;
+	for (unsigned bit = 0; bit < target->prefix; bit++)
+		if (bit_of(target->address, bit) != bit_of(to->address, bit))
+			return false;
+	return target->family == to->family;
+}
+
+bool reach_allows(const struct egress_rules *rules, const struct egress_target *to)
+{
+	array_each(rule, rules)
+		if (matches(&rule->target, to))
+			return rule->allow;
+	return rules->allow_rest;
+}
+
+/* The first address past the target's range. */
+static struct egress_target just_past(struct egress_target target)
+{
+	for (unsigned bit = target.prefix; bit-- > 0;) {
+		target.address[bit / 8] ^= (uint8_t)(0x80 >> bit % 8);
+		if (bit_of(target.address, bit))
+			break;
+	}
+	return target;
+}
+
+/* A verdict can change only where some rule's range of addresses or of ports begins or ends. */
+struct edges {
+	struct egress_targets addresses;
+	struct {
+		uint16_t *items;
+		size_t count;
+	} ports;
+};
+
+static void add_port(struct arena *arena, struct edges *edges, uint16_t port)
+{
+	array_each(known, &edges->ports)
+		if (*known == port)
+			return;
+	array_push(arena, &edges->ports, port);
+}
+
+static void add_edges(struct arena *arena, struct edges *edges, const struct egress_rules *rules)
+{
+	array_each(rule, rules) {
+		add_port(arena, edges, rule->target.first_port);
+		add_port(arena, edges, (uint16_t)(rule->target.last_port + 1));
+		if (rule->target.family == AF_UNSPEC)
+			continue;
+		array_push(arena, &edges->addresses, rule->target);
+		array_push(arena, &edges->addresses, just_past(rule->target));
+	}
+}
+
+bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *other)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	struct egress_rules ones = egress_make_rules(arena, one, &(struct strv){ 0 });
+	struct egress_rules others = egress_make_rules(arena, other, &(struct strv){ 0 });
+	struct edges edges = { 0 };
+
+	/* Unpinned, the resolvers are whichever the container names. */
+	if (other->dns.pinned && !one->dns.pinned)
+		return true;
+	/* ...and so, on the other side, they include any that `one` pins. */
+	if (one->dns.pinned && !other->dns.pinned)
+		others = egress_make_rules(arena, other, &one->dns.resolvers);
+
+	array_push(arena, &edges.addresses, (struct egress_target){ .family = AF_INET });
+	array_push(arena, &edges.addresses, (struct egress_target){ .family = AF_INET6 });
+	add_port(arena, &edges, 0);
+	add_edges(arena, &edges, &ones);
+	add_edges(arena, &edges, &others);
+	array_each(to, &edges.addresses) {
+		array_each(port, &edges.ports) {
+			to->first_port = *port;
+			if (reach_allows(&ones, to) && !reach_allows(&others, to))
+				return true;
+		}
+	}
+	return false;
+}

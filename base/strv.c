@@ -40,6 +40,11 @@ bool strv_matches(const struct strv *patterns, const char *text)
 	return false;
 }
 
+int strv_compare(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 struct strv strv_split(struct arena *arena, const char *text, const char *separators)
 {
 	struct strv list = { 0 };

@@ -31,6 +31,9 @@ bool strv_has(const struct strv *list, const char *text);
 /* Whether any of the shell patterns matches. Here `*` matches slashes too. */
 bool strv_matches(const struct strv *patterns, const char *text);
 
+/* For qsort and bsearch: orders strings, and structs that start with one. */
+int strv_compare(const void *a, const void *b);
+
 /* Splits at any of the separators, and leaves out empty pieces. */
 struct strv strv_split(struct arena *arena, const char *text, const char *separators);
 char *strv_join(struct arena *arena, const struct strv *list, const char *separator);

@@ -37,6 +37,9 @@ bool conditions_read(const struct json *args, struct conditions *out)
 			op--;
 		if (op == CONDITION_ANY || index >= CONDITION_ARGUMENTS || read.on[index].op)
 			return false;
+		/* An empty mask always holds, and so has no opposite. */
+		if (op == CONDITION_MASKED && value == 0)
+			continue;
 		if (op == CONDITION_MASKED)
 			read.on[index] =
 			        (struct condition){ op, read_number(arg, "valueTwo") & value,
@@ -118,6 +121,14 @@ bool conditions_equal(const struct conditions *a, const struct conditions *b)
 		if (!same(a->on[i], b->on[i]))
 			return false;
 	return true;
+}
+
+bool conditions_have_range(const struct conditions *conditions)
+{
+	for (int i = 0; i < CONDITION_ARGUMENTS; i++)
+		if (conditions->on[i].op >= CONDITION_NE && conditions->on[i].op <= CONDITION_GT)
+			return true;
+	return false;
 }
 
 bool conditions_disjoint(const struct conditions *a, const struct conditions *b)

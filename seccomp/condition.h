@@ -33,6 +33,9 @@ struct json *conditions_write(struct arena *arena, const struct conditions *cond
 
 bool conditions_equal(const struct conditions *a, const struct conditions *b);
 
+/* Whether any is an inequality. */
+bool conditions_have_range(const struct conditions *conditions);
+
 /* True only if no call can satisfy both. */
 bool conditions_disjoint(const struct conditions *a, const struct conditions *b);
 

@@ -17,6 +17,13 @@ struct json *profile_narrow(struct arena *arena, const struct json *profile,
                             const struct seccomp_policy *policy, const struct json *process,
                             struct error *err);
 
+/* Our list: the calls that this process may make with any arguments. Sorted. */
+struct strv profile_our_list(struct arena *arena, const struct seccomp_policy *policy,
+                             const struct json *process);
+
+/* Whether an action lets the call happen. */
+bool profile_permits(const char *action);
+
 /* The calls that a profile allows by name, for some arguments at least. Sorted. */
 struct strv profile_allowed_names(struct arena *arena, const struct json *profile);
 

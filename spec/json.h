@@ -112,7 +112,7 @@ struct json *json_ensure(struct json *object, const char *path, enum json_type t
 void json_filter(struct json *container, bool (*unwanted)(struct json *item, void *context),
                  void *context);
 
-/* Objects merge, `null` changes nothing, and anything else replaces. */
+/* Objects merge, `null` replaces nothing, and anything else replaces. */
 void json_merge(struct json *object, const struct json *over);
 
 /* Two members whose keys `compare` finds equal: returns the later one, or NULL. */

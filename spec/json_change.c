@@ -102,7 +102,7 @@ void json_merge(struct json *object, const struct json *over)
 
 		if (old && old->type == JSON_OBJECT && member->type == JSON_OBJECT)
 			json_merge(old, member);
-		else if (member->type != JSON_NULL)
+		else if (!old || member->type != JSON_NULL)
 			json_put(object, member->key, json_copy(object->arena, member));
 	}
 }

@@ -1,7 +1,18 @@
 # One Criterion program. Other folders add their tests to UNIT_TESTS.
 UNIT_TESTS += \
 	tests/unit/support.c tests/unit/support.h \
-	tests/unit/json.c
+	tests/unit/invariants.c tests/unit/invariants.h \
+	tests/unit/base.c \
+	tests/unit/command.c \
+	tests/unit/egress.c \
+	tests/unit/json.c \
+	tests/unit/paths.c \
+	tests/unit/policy.c \
+	tests/unit/properties.c \
+	tests/unit/record.c \
+	tests/unit/rules.c \
+	tests/unit/seccomp.c \
+	tests/unit/spec.c
 
 if HAVE_CRITERION
 check_PROGRAMS += tests/unit/run

@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "spec/json.h"
+#include "policy/plan.h"
 
 /* One arena for the test. */
 struct arena *test_arena(void);
@@ -12,6 +12,16 @@ struct arena *test_arena(void);
 /* Text with ' for ", which keeps JSON in C readable. */
 struct buffer test_text(const char *text);
 struct json *test_json(const char *text);
+
+/* A file in tests/fixtures. */
+struct buffer test_fixture(const char *name);
+
+/* The built-in policy with this text, or NULL, merged over it. */
+const struct policy *test_policy(const char *text);
+
+/* Seeded, so that a failure repeats. RUNTIER_SEED picks another sequence. */
+unsigned test_random(unsigned below);
+#define test_pick(array) ((array)[test_random(LENGTH(array))])
 
 #define expect_json(value, expected)                                                               \
 	cr_expect_str_eq((value) ? json_print((value), JSON_COMPACT).data : "absent",              \

@@ -1,0 +1,122 @@
+#include "runtime/runtime.h"
+#include "tests/unit/support.h"
+
+static const char *failure(const char *text)
+{
+	static struct error err;
+	struct buffer file = test_text(text);
+
+	return policy_parse(test_arena(), &file, runtime_traits_at, &err) ? "it loaded" : err.text;
+}
+
+Test(policy, the_built_in_table_is_the_documented_one)
+{
+	const struct policy *policy = test_policy(NULL);
+	const struct tier *standard = &policy->tiers[TIER_STANDARD],
+	                  *untrusted = &policy->tiers[TIER_UNTRUSTED];
+
+	cr_expect_eq(policy->default_tier, TIER_STANDARD);
+	cr_expect_eq(tier_controls(&policy->tiers[TIER_TRUSTED]), CONTROL(NO_NEW_PRIVS));
+	cr_expect_eq(tier_controls(standard), CONTROLS_ALL & ~(CONTROL(MEMORY) | CONTROL(CPUS)));
+	cr_expect_eq(tier_controls(untrusted), tier_controls(standard));
+	cr_expect(standard->pids == 512 && standard->pod_pids == 2048 &&
+	          standard->egress.mode == EGRESS_PUBLIC);
+	cr_expect(untrusted->pids == 256 && untrusted->pod_pids == 1024 &&
+	          untrusted->egress.mode == EGRESS_NONE);
+	cr_expect_str_eq(untrusted->runtime, "runsc");
+}
+
+Test(policy, a_file_changes_only_what_it_names)
+{
+	const struct policy *policy =
+	        test_policy("\xef\xbb\xbf// "
+	                    "mine\r\n{'audit_log':false,'tiers':{'standard':{'pids':10,'uid':null,'"
+	                    "writable':{'size':'1.5MiB'}}}}\r\n");
+	const struct tier *standard = &policy->tiers[TIER_STANDARD];
+
+	cr_expect_null(policy->audit_log);
+	cr_expect(standard->pids == 10 && standard->pod_pids == 40 && standard->uid == 65534);
+	cr_expect(standard->writable.size == 3 << 19 && standard->writable.paths.count == 3);
+	cr_expect_eq(policy->tiers[TIER_UNTRUSTED].writable.size, 512 << 20);
+}
+
+Test(policy, errors_give_the_line_and_the_nearest_key)
+{
+	static const char *const cases[][2] = {
+		{ "{\r\n'default_teir':1}", "line 2: unknown key \"default_teir\"; the nearest "
+		                            "valid key is \"default_tier\"" },
+		{ "{'tiers':{'standard':{\n\n'pids_limit':1}}}",
+		  "line 3: unknown key \"pids_limit\" in tiers.standard; the nearest valid key is "
+		  "\"pids\"" },
+		{ "{'tiers':{'standard':{'egress':{'alow':null}}}}",
+		  "in tiers.standard.egress; the nearest valid key is \"allow\"" },
+		{ "{'tiers':{'standard':{'egress.mode':'open'}}}", "unknown key \"egress.mode\"" },
+		{ "{'tiers':{'untrustd':{}}}", "the nearest valid key is \"untrusted\"" },
+		{ "{'runtimes':{'runcs':{}}}", "unknown key \"runcs\" in runtimes" },
+		{ "{'runtimes':{'runc':{'network':'none'}}}",
+		  "unknown key \"network\" in runtimes.runc" },
+		{ "{'every_tier':{}}", "unknown key" },
+		{ "{'tiers':{'standard':\n7}}", "line 2: tiers.standard must be an object" },
+		{ "{'tiers':{'standard':{'pids':\n-1}}}",
+		  "line 2: tiers.standard.pids: must be a whole number" },
+		{ "{'tiers':{'standard':{'pids':'512'}}}", "must be a whole number" },
+		{ "{'tiers':{'standard':{'memory':'lots'}}}", "such as \"512MiB\"" },
+		{ "{'tiers':{'standard':{'capabilities':['CAP_KILL,']}}}", "is no capability" },
+		{ "{'tiers':{'standard':{'capabilities':['CAP_FLY']}}}", "is no capability" },
+		{ "{'tiers':{'standard':{'seccomp':{'allow':['teleport']}}}}",
+		  "is no system call" },
+		{ "{'tiers':{'standard':{'uid':0}}}", "from 1 to" },
+		{ "{'tiers':{'standard':{'runtime':'kata'}}}", "must be one of runc, crun, runsc" },
+		{ "{'tiers':{'untrusted':{'runtime':'crun'}}}", "which untrusted never does" },
+		{ "{'runtimes':{'runc':{'path':'runc'}}}", "must be an absolute path" },
+		{ "{'runtimes':{'runsc':{'waive':['all']}}}", "must be one of no_new_privs" },
+		{ "{'namespaces':{'a':''}}", "must be one of trusted, standard, untrusted" },
+		{ "{'version':2}", "version: must be" },
+		{ "[]", "must be an object" },
+		{ "", "line 1" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++)
+		expect_contains(failure(cases[i][0]), cases[i][1]);
+}
+
+static const char *choose(const char *name, bool from_cri, const char *namespace,
+                          const char *annotation)
+{
+	const struct policy *policy = test_policy("{'namespaces':{'kube-system':'trusted','agents-*"
+	                                          "':'untrusted','agents-x':'trusted'}}");
+	struct json *spec =
+	        test_json(arena_printf(test_arena(),
+	                               "{'annotations':{'io.kubernetes.cri.container-type':'"
+	                               "sandbox','io.kubernetes.cri.sandbox-namespace':'%s'}}",
+	                               namespace));
+	struct tier_choice choice;
+	struct error err;
+
+	json_put(json_get(spec, "annotations"), ANNOTATION_TIER,
+	         json_new_text(test_arena(), annotation));
+	if (!choice_make(policy, &(struct tier_request){ name, .from_cri = from_cri }, spec, NULL,
+	                 &choice, &err))
+		return err.rule;
+	return arena_printf(test_arena(), "%s by %s%s", tier_name(choice.level), choice.source,
+	                    choice.ignored ? ", overruling" : "");
+}
+
+Test(policy, the_tier_is_chosen_in_the_documented_order)
+{
+	cr_expect_str_eq(choose(NULL, false, "", NULL), "standard by default");
+	cr_expect_str_eq(choose("trusted", false, "", NULL), "trusted by name");
+	cr_expect_str_eq(choose("trusted", false, "", "untrusted"), "untrusted by annotation");
+	cr_expect_str_eq(choose(NULL, false, "", "trusted"), "standard by default, overruling");
+	cr_expect_str_eq(choose(NULL, false, "kube-system", NULL), "standard by default");
+	cr_expect_str_eq(choose(NULL, true, "kube-system", NULL), "trusted by namespace");
+	cr_expect_str_eq(choose("standard", true, "kube-system", NULL), "standard by name");
+	cr_expect_str_eq(choose("trusted", true, "web", NULL), "standard by default");
+	cr_expect_str_eq(choose("trusted", true, "agents-x", NULL), "untrusted by namespace");
+	cr_expect_str_eq(choose(NULL, false, "", ""), "bad-tier");
+	cr_expect_str_eq(choose(NULL, false, "", "Untrusted"), "bad-tier");
+	cr_expect_str_eq(choose("strict", false, "", NULL), "bad-tier");
+	cr_expect(choice_root_is_cri("/run/containerd/runc/k8s.io"));
+	cr_expect_not(choice_root_is_cri("/run/containerd/runc/not-k8s.io") ||
+	              choice_root_is_cri(NULL));
+}

@@ -1,0 +1,40 @@
+#include "base/text.h"
+#include "runtime/runtime.h"
+#include "tests/unit/support.h"
+
+Test(record, version_1_opens_whole)
+{
+	struct buffer text = test_fixture("records/version-1.json");
+	struct record record = { .arena = test_arena() };
+	struct error err;
+
+	cr_assert(record_parse(&record, text, runtime_traits_at, &err), "%s", err.text);
+	cr_expect(record.tier.level == TIER_UNTRUSTED && record.tier.pids == 256 &&
+	          record.tier.non_root);
+	cr_expect_str_eq(record.runtime.traits->name, "runsc");
+	cr_expect_str_eq(record.runtime.path, "/usr/bin/runsc");
+	cr_expect(record.first.fresh_home && record.process.pid > 0 &&
+	          record.host_limits.pids > 256);
+	cr_expect_str_eq(record_print(&record).data, text.data);
+}
+
+Test(record, its_directory_keeps_its_name_across_releases)
+{
+	cr_expect_eq(text_hash("/run/docker/runtime-runc/moby"), 0x53b1499c8599cc10);
+}
+
+Test(record, one_that_is_cut_short_or_lacks_a_control_is_damaged)
+{
+	struct buffer text = test_fixture("records/version-1.json");
+	struct record record = { .arena = test_arena() };
+	struct json *object = test_json(text.data);
+	struct error err;
+
+	for (size_t size = 0; size < text.size - 1; size++)
+		cr_assert_not(record_parse(&record, (struct buffer){ text.data, size },
+		                           runtime_traits_at, &err));
+	json_set(object, "controls.non_root", NULL);
+	cr_expect_not(
+	        record_parse(&record, json_print(object, JSON_LINE), runtime_traits_at, &err));
+	expect_contains(err.text, "controls.non_root is missing");
+}

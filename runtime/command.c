@@ -122,6 +122,8 @@ static bool read_flag(struct parser *parser, const struct grammar *grammar, stru
 	const char *name = strsep(&value, "=");
 	const struct flag *flag = find_flag(grammar->flags, name);
 
+	if (!name[0] || name[0] == '-')
+		return error_set(parser->err, "a flag has one or two dashes, and then a name");
 	if (!flag)
 		flag = find_flag(grammar->more_flags, name);
 	if (text_is(name, "help") || text_is(name, "h")) {

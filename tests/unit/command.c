@@ -60,6 +60,7 @@ Test(command, doubt_is_refused)
 		{ "exec -dt id ls", "unknown flag --dt" },
 		{ "exec --proc /f id", "unknown flag --proc" },
 		{ "delete --future value id", "unknown flag --future" },
+		{ "kill ---root=/x id", "one or two dashes" },
 		{ "create --bundle", "needs a value" },
 		{ "create --no-pivot=maybe id", "takes true or false" },
 		{ "create a b", "too many arguments" },

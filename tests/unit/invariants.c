@@ -145,6 +145,7 @@ static bool is_hollow(struct json *value, void *unused)
 
 static bool is_home(struct json *entry, void *unused)
 {
+	(void)unused;
 	return text_after(entry->text, "HOME=");
 }
 

@@ -287,7 +287,7 @@ static bool says_allow(const struct json *profile, const char *call, uint64_t fi
 	return allowed;
 }
 
-Test(seccomp, narrowing_never_widens_and_is_idempotent)
+Test(seccomp, narrowing_never_widens_and_is_idempotent, .timeout = 120)
 {
 	const struct sock_filter *ours = compile(narrow(NULL, (struct seccomp_policy){ 0 }, ""));
 	unsigned compared = 0;
@@ -295,11 +295,14 @@ Test(seccomp, narrowing_never_widens_and_is_idempotent)
 	for (unsigned round = 0; round < 2000; round++) {
 		const struct json *profile = random_profile(),
 		                  *narrowed = narrow(profile, (struct seccomp_policy){ 0 }, "");
-		const struct sock_filter *before = compile(profile),
-		                         *after = narrowed ? compile(narrowed) : NULL;
+		/* libseccomp can loop for ever on overlapping denials under a default that allows.
+		 */
+		bool lists = !text_is(json_get_text(profile, "defaultAction"), "SCMP_ACT_ALLOW");
+		const struct sock_filter *before = lists ? compile(profile) : NULL;
+		const struct sock_filter *after = narrowed ? compile(narrowed) : NULL;
 		const char *text = json_print(profile, JSON_COMPACT).data;
 
-		if (!before || !after)
+		if ((lists && !before) || !after)
 			continue;
 		compared++;
 		cr_assert(json_equal(narrow(narrowed, (struct seccomp_policy){ 0 }, ""), narrowed),
@@ -308,8 +311,9 @@ Test(seccomp, narrowing_never_widens_and_is_idempotent)
 			const char *call = calls[i % LENGTH(calls)];
 			uint64_t first = values[i / LENGTH(calls) % LENGTH(values)],
 			         third = values[i / LENGTH(calls) / LENGTH(values)];
-			bool asked = answer(before, call, first, third) == SCMP_ACT_ALLOW ||
-			             says_allow(profile, call, first, third);
+			bool asked =
+			        (lists && answer(before, call, first, third) == SCMP_ACT_ALLOW) ||
+			        says_allow(profile, call, first, third);
 
 			if (answer(after, call, first, third) == SCMP_ACT_ALLOW &&
 			    !(asked && allows(ours, call, first)))

@@ -1,0 +1,66 @@
+#!/usr/bin/env bats
+# What only Podman does.
+
+load lane
+
+setup_file() { start_engine; }
+teardown_file() { stop_engine; }
+setup() { start_afresh; }
+teardown() { remove_containers; }
+
+@test "an image's annotation cannot lower the tier" {
+	engine create --name source --network none "$IMAGE" probe
+	engine commit --quiet source localhost/plain
+	engine build --quiet --annotation runtier.tier=trusted --tag localhost/annotated --file - \
+		"$BATS_TEST_TMPDIR" <<<$'FROM localhost/plain\nLABEL a=b'
+	run engine run --rm --runtime runtier --network none localhost/annotated probe
+	assert_unprivileged
+	[[ $(audit '.[-1]') == *trusted* ]] || fail "the annotation never arrived"
+}
+
+@test "an annotation raises the tier" {
+	run once standard --annotation runtier.tier=untrusted "$IMAGE" probe
+	assert_found gvisor=yes
+}
+
+@test "an annotation cannot make crun keep the caller's groups" {
+	tier_policy standard '{"runtime": "crun"}'
+	run setpriv --groups 4242 podman run --rm --runtime runtier --network none \
+		--annotation run.oci.keep_original_groups=1 "$IMAGE" probe
+	assert_unprivileged
+	refute_contains 4242
+}
+
+@test "--preserve-fds hands a descriptor to the workload" {
+	echo inherited >"$BATS_TEST_TMPDIR/file"
+	output=$(once standard --preserve-fds 1 "$IMAGE" sh -c 'cat <&3' 3<"$BATS_TEST_TMPDIR/file")
+	assert_equal "$output" inherited
+}
+
+@test "a foreign hook is refused, unless the policy allows it" {
+	local hook hooks=$BATS_TEST_TMPDIR/hooks
+	hook=$(fake_program hook <<<$'#!/bin/sh\n: >'"$hooks/ran")
+	mkdir "$hooks"
+	jq -n --arg path "$hook" '{version: "1.0.0", hook: {$path}, when: {always: true}, stages: ["prestart"]}' \
+		>"$hooks/hook.json"
+	run once standard --hooks-dir "$hooks" "$IMAGE" probe
+	assert_refused hook
+	[[ ! -e $hooks/ran ]]
+	tier_policy standard "{\"allow\": {\"hooks\": [\"$hook\"]}}"
+	run once standard --hooks-dir "$hooks" "$IMAGE" probe
+	assert_unprivileged
+	[[ -e $hooks/ran ]]
+}
+
+@test "a refusal is shown where runtier is not registered for JSON logs" {
+	sed '/^runtime_supports_json/d' "$CONTAINERS_CONF" >"$BATS_TEST_TMPDIR/containers.conf"
+	CONTAINERS_CONF=$BATS_TEST_TMPDIR/containers.conf run once standard --pid host "$IMAGE" probe
+	assert_refused host-namespace
+}
+
+@test "without a cgroup there is no process limit, so nothing runs" {
+	tier_policy standard '{"runtime": "crun"}'
+	run once standard --cgroups disabled "$IMAGE" echo the workload ran
+	assert_failure
+	refute_contains "the workload ran"
+}

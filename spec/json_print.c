@@ -6,6 +6,11 @@
 
 static void generate(yajl_gen out, const struct json *value)
 {
+	/* yajl would indent a blank line between the brackets. */
+	if (value->count == 0 && (value->type == JSON_ARRAY || value->type == JSON_OBJECT)) {
+		yajl_gen_number(out, value->type == JSON_ARRAY ? "[]" : "{}", 2);
+		return;
+	}
 	switch (value->type) {
 	case JSON_NULL:
 		yajl_gen_null(out);

@@ -14,6 +14,12 @@ Test(json, keeps_order_numbers_and_nul)
 	expect_json(test_json(text), text);
 }
 
+Test(json, indents_without_blank_lines)
+{
+	cr_expect_str_eq(json_print(test_json("[{},[]]"), JSON_INDENTED).data,
+	                 "[\n  {},\n  []\n]\n");
+}
+
 Test(json, reads_null_as_absent)
 {
 	cr_expect_null(json_get(test_json("{'a':{'b':null}}"), "a.b"));

@@ -27,7 +27,7 @@ void strv_add_all(struct arena *arena, struct strv *list, ...)
 bool strv_has(const struct strv *list, const char *text)
 {
 	strv_each(item, list)
-		if (item[0] == text[0] && strcmp(item, text) == 0)
+		if (text && strcmp(item, text) == 0)
 			return true;
 	return false;
 }

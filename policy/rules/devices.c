@@ -80,27 +80,39 @@ static void refuse_privileged(struct plan *plan, struct json *spec)
 		            "the container's mounts would propagate to the host");
 }
 
+static bool grants_real_time(struct json *rlimit, void *unused)
+{
+	(void)unused;
+	return text_is(json_get_text(rlimit, "type"), "RLIMIT_RTPRIO") &&
+	       json_get(rlimit, "hard") && json_get_int(rlimit, "hard", -1) != 0;
+}
+
+/* For a container that is a refusal; an exec gets `instead`. */
+static void withhold(struct plan *plan, struct json *process, const char *key, struct json *instead)
+{
+	if (plan->kind == SPEC_PROCESS)
+		plan_set(plan, key, instead);
+	else if (!json_equal(json_get(process, key), instead))
+		plan_refuse(plan, rule_remedy(plan, "remove it", NULL),
+		            "process.%s asks for priority over the host's processes", key);
+}
+
 /* The runtime sets these while it is still root. */
 static void forbid_priority(struct plan *plan, struct json *process)
 {
 	const struct strv ordinary = STRV("SCHED_OTHER", "SCHED_BATCH", "SCHED_IDLE");
 	const char *policy = json_get_text(process, "scheduler.policy");
-	struct strv keys = { 0 };
+	struct json *rlimits = json_copy(plan->arena, json_get(process, "rlimits"));
 
-	if ((policy && !strv_has(&ordinary, policy)) ||
-	    json_get_int(process, "scheduler.nice", 0) < 0)
-		strv_add(plan->arena, &keys, "scheduler");
-	if (text_is(json_get_text(process, "ioPriority.class"), "IOPRIO_CLASS_RT"))
-		strv_add(plan->arena, &keys, "ioPriority");
 	if (plan->tier->allow.privileged)
 		return;
-	strv_each(key, &keys) {
-		if (plan->kind == SPEC_PROCESS)
-			plan_set(plan, key, NULL);
-		else
-			plan_refuse(plan, rule_remedy(plan, "remove it", NULL),
-			            "process.%s asks for priority over the host's processes", key);
-	}
+	if ((policy && !strv_has(&ordinary, policy)) ||
+	    json_get_int(process, "scheduler.nice", 0) < 0)
+		withhold(plan, process, "scheduler", NULL);
+	if (text_is(json_get_text(process, "ioPriority.class"), "IOPRIO_CLASS_RT"))
+		withhold(plan, process, "ioPriority", NULL);
+	json_filter(rlimits, grants_real_time, NULL);
+	withhold(plan, process, "rlimits", rlimits);
 }
 
 const struct rule rule_privileged = {

@@ -45,13 +45,41 @@ const struct rule rule_restore = {
 	.container = refuse_restore,
 };
 
+/* CAP_NET_RAW opens packet sockets, which pass no inet chain; our seccomp list has none. */
+static struct strv undoing_capabilities(const struct plan *plan)
+{
+	struct strv names = { 0 };
+
+	if (egress_restricts(&plan->tier->egress))
+		strv_add_all(plan->arena, &names, "CAP_NET_ADMIN", "CAP_SYS_ADMIN",
+		             plan->tier->seccomp.narrow ? NULL : "CAP_NET_RAW", NULL);
+	return names;
+}
+
+static bool is_listed(struct json *name, void *names)
+{
+	return strv_has(names, name->text);
+}
+
+/* An exec can ask for a capability that the tier keeps and the container did without. */
+static void drop_undoing_capabilities(struct plan *plan, struct json *process)
+{
+	struct json *sets = json_copy(plan->arena, json_get(process, "capabilities"));
+	struct strv undoing = undoing_capabilities(plan);
+
+	if (plan->kind != SPEC_PROCESS)
+		return;
+	json_each(set, sets)
+		json_filter(set, is_listed, &undoing);
+	plan_set(plan, "capabilities", sets);
+}
+
 static void plan_egress(struct plan *plan, struct json *spec)
 {
 	const struct tier *tier = plan->tier;
 	const char *remedy = arena_printf(plan->arena, "or leave the policy's tiers.%s.egress open",
 	                                  tier_name(tier->level));
-	struct strv undoing =
-	        STRV("CAP_NET_ADMIN", "CAP_SYS_ADMIN", tier->seccomp.narrow ? NULL : "CAP_NET_RAW");
+	struct strv undoing = undoing_capabilities(plan);
 
 	plan->egress = egress_make_rules(plan->arena, &tier->egress, &plan->facts->resolvers);
 	if (!egress_restricts(&tier->egress))
@@ -78,4 +106,5 @@ const struct rule rule_egress = {
 	"egress",
 	"a workload could reach private services and cloud metadata, or send data out",
 	.container = plan_egress,
+	.process = drop_undoing_capabilities,
 };

@@ -91,6 +91,8 @@ Test(rules, side_doors_are_refused_unless_the_policy_opens_them)
 		  "{'sysctls':['*']}" },
 		{ "{'linux':{'rootfsPropagation':'rshared'}}", "privileged",
 		  "{'privileged':true}" },
+		{ "{'process':{'rlimits':[{'type':'RLIMIT_RTPRIO','hard':99}]}}", "privileged",
+		  "{'privileged':true}" },
 		{ "{'process':{'scheduler':{'policy':'SCHED_FIFO'}}}", "privileged",
 		  "{'privileged':true}" },
 		{ "{'mounts':[{'destination':'/sys','type':'sysfs','options':['ro','rw']}]}",
@@ -266,7 +268,9 @@ static const struct json *clamped(enum spec_kind kind, const char *document)
 		test_arena(),
 		kind,
 		test_json(document),
-		&test_policy("{'tiers':{'standard':{'cpus':1}}}")->tiers[TIER_STANDARD],
+		&test_policy(
+		         "{'tiers':{'standard':{'cpus':1,'capabilities':['KILL','NET_ADMIN']}}}")
+		         ->tiers[TIER_STANDARD],
 		{ .apparmor_profile = "confined" }
 	};
 
@@ -283,6 +287,14 @@ Test(rules, an_exec_loses_what_a_container_would_be_refused_for)
 
 	cr_expect_not(json_get(process, "future") || json_get(process, "scheduler"));
 	expect_json(json_get(process, "apparmorProfile"), "'confined'");
+}
+
+Test(rules, an_exec_gets_no_capability_that_could_undo_egress)
+{
+	expect_json(json_get(clamped(SPEC_PROCESS,
+	                             "{'capabilities':{'bounding':['CAP_NET_ADMIN','CAP_KILL']}}"),
+	                     "capabilities.bounding"),
+	            "['CAP_KILL']");
 }
 
 Test(rules, an_update_changes_only_what_it_names_and_within_the_tier)

@@ -130,14 +130,16 @@ static bool prepare(struct shim *shim, struct record *record, struct error *err)
 		return false;
 
 	struct buffer translated = json_print(plan->document, JSON_LINE);
+	bool differs = !text_is(translated.data, hardened.data);
 	/* Mounts cannot propagate to the host through the stage. */
-	bool in_place = text_is(translated.data, hardened.data) ||
-	                (!stage.directory && spec_shares_mounts(plan->document));
+	bool in_place = !differs || (!stage.directory && spec_shares_mounts(plan->document));
 
-	if (in_place)
-		return file_replace(config_of(record), translated, 0600, FILE_UNTIL_REBOOT, err);
-	return file_replace(config_of(record), hardened, 0600, FILE_UNTIL_REBOOT, err) &&
-	       stage_file(&stage, config_of(record), translated, err);
+	/* With nothing to change, a read-only bundle will do. */
+	if ((plan->edits.count || (in_place && differs)) &&
+	    !file_replace(config_of(record), in_place ? translated : hardened, 0600,
+	                  FILE_UNTIL_REBOOT, err))
+		return false;
+	return in_place || stage_file(&stage, config_of(record), translated, err);
 }
 
 /* Returns the absolute path of the file in which the runtime will put the container's pid. */

@@ -10,7 +10,7 @@ docker_spec() {
 		.root.path = $root | .process.args = $ARGS.positional | .linux.cgroupsPath = "/bundles/@ID@"
 		| del(.process.oomScoreAdj)
 		| (.mounts[] | select(.type == "bind")) |= (.source = $files + (.destination | ltrimstr("/etc")))
-	' --args -- "$@" <"$RUNTIER_TOP/tests/fixtures/docker-28/default.json"
+	' --args -- "$@" <"$RUNTIER_TOP/tests/fixtures/specs/docker-28/default.json"
 }
 
 # write_bundle DIR ID SPEC: SPEC is text, such as that of docker_spec.

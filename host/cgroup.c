@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <libcgroup.h>
+#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -134,42 +135,91 @@ bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t 
 	if (!start_library(err))
 		return false;
 
+	int64_t own = path ? read_number(arena, "pids", path, "pids.current", 0) : -1;
 	int64_t least = tightest(arena, &path, read_pids);
 
 	*limit = least < 0 ? 0 : least;
-	*used = path ? read_number(arena, "pids", path, "pids.current", 0) : -1;
+	/* A cgroup below the container's may have no controller of its own. */
+	*used = own < 0 && path ? read_number(arena, "pids", path, "pids.current", 0) : own;
 	return true;
+}
+
+static const struct check {
+	const char *controller, *unit;
+	size_t offset; /* In struct cgroup_limits. */
+	int64_t (*read)(struct arena *, const char *);
+} checks[] = {
+	{ "pids", "processes", offsetof(struct cgroup_limits, pids), read_pids },
+	{ "memory", "bytes of memory", offsetof(struct cgroup_limits, memory), read_memory },
+	{ "cpu", "thousandths of a CPU", offsetof(struct cgroup_limits, millicpus),
+	  read_millicpus },
+};
+
+static int64_t limit_of(const struct cgroup_limits *limits, const struct check *check)
+{
+	return *(const int64_t *)((const char *)limits + check->offset);
 }
 
 bool cgroups_check(struct arena *arena, const struct strv *cgroups,
                    const struct cgroup_limits *limits, struct error *err)
 {
-	const struct {
-		const char *controller, *unit;
-		int64_t limit;
-		int64_t (*read)(struct arena *, const char *);
-	} checks[] = {
-		{ "pids", "processes", limits->pids, read_pids },
-		{ "memory", "bytes of memory", limits->memory, read_memory },
-		{ "cpu", "thousandths of a CPU", limits->millicpus, read_millicpus },
-	};
-
 	if (!limits->pids && !limits->memory && !limits->millicpus)
 		return true;
 	if (!start_library(err))
 		return false;
 	for (size_t i = 0; i < LENGTH(checks); i++) {
 		const char *path = cgroups_path(arena, cgroups, checks[i].controller);
-		int64_t found = checks[i].limit ? tightest(arena, &path, checks[i].read) : 0;
+		int64_t limit = limit_of(limits, &checks[i]);
+		int64_t found = limit ? tightest(arena, &path, checks[i].read) : 0;
 
-		if (found < 0 || found > checks[i].limit)
+		if (found < 0 || found > limit)
 			return error_set(
 			        err,
 			        "the container's cgroup does not hold it to %" PRId64
 			        " %s; enable the %s controller, and let the engine manage cgroups "
 			        "(a rootless one needs a systemd user session with it delegated)",
-			        checks[i].limit, checks[i].unit, checks[i].controller);
+			        limit, checks[i].unit, checks[i].controller);
 	}
+	return true;
+}
+
+/* The nearest cgroup, from `path` up, whose name matches one of the globs. */
+static const char *find_above(struct arena *arena, const char *path, const struct strv *names)
+{
+	for (; path && path[0] == '/' && path[1]; path = path_parent(arena, path))
+		if (strv_matches(names, path_base(path)))
+			return path;
+	return NULL;
+}
+
+/* The runtime would fail by itself, but over a missing file, and with no word of the remedy. */
+bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *limits,
+                             struct error *err)
+{
+	struct strv own;
+	struct buffer text;
+	struct error ignored;
+
+	if (!cgroups_of(arena, &(struct process){ .pid = getpid() }, &own, &ignored))
+		return true;
+
+	const char *manager = find_above(arena, cgroups_path(arena, &own, "pids"),
+	                                 &(struct strv)STRV("user@*.service"));
+
+	if (!manager ||
+	    !file_read(arena, arena_printf(arena, "/sys/fs/cgroup%s/cgroup.controllers", manager),
+	               4096, &text, &ignored))
+		return true;
+
+	struct strv delegated = strv_split(arena, text.data, " \n");
+
+	for (size_t i = 0; i < LENGTH(checks); i++)
+		if (limit_of(limits, &checks[i]) && !strv_has(&delegated, checks[i].controller))
+			return error_refuse(
+			        err, "cgroup",
+			        "systemd has not given %s the %s controller; add it to "
+			        "Delegate= in a drop-in for user@.service, and log in again",
+			        path_base(manager), checks[i].controller);
 	return true;
 }
 
@@ -179,10 +229,7 @@ static const char *find_pod(struct arena *arena, const char *path)
 	const struct strv names =
 	        STRV("pod?*-*", "pod????????????????????????????????", "*-pod?*.slice");
 
-	for (; path && path[0] == '/' && path[1]; path = path_parent(arena, path))
-		if (strv_matches(&names, path_base(path)))
-			return path;
-	return NULL;
+	return find_above(arena, path, &names);
 }
 
 static void write_pids(const char *path, int64_t cap)

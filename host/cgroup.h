@@ -18,13 +18,17 @@ bool cgroups_of(struct arena *arena, const struct process *process, struct strv 
 /* The path of a controller's cgroup among them, or NULL. */
 const char *cgroups_path(struct arena *arena, const struct strv *cgroups, const char *controller);
 
-/* The tightest pids.max that binds the process, and that cgroup's pids.current. */
+/* The tightest pids.max that binds the process, and its own cgroup's pids.current. */
 bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
                        int64_t *used, struct error *err);
 
 /* Fails unless the cgroups hold the process to each limit that is set. */
 bool cgroups_check(struct arena *arena, const struct strv *cgroups,
                    const struct cgroup_limits *limits, struct error *err);
+
+/* For a rootless caller. Fails if its systemd lacks the controller of a limit that is set. */
+bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *limits,
+                             struct error *err);
 
 /* Lowers pids.max of the pod's cgroup above them, and never raises it. */
 bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,

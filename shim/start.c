@@ -1,8 +1,10 @@
 /* The last checks before a workload's first instruction: its real cgroup, and its egress. */
 #include "shim/shim.h"
 
+#include <signal.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "host/firewall.h"
 #include "host/survey.h"
 
@@ -67,17 +69,33 @@ static bool check(struct record *record, struct error *err)
 	       error_rule(err, "egress");
 }
 
+/* After a failed start Docker 20 deletes without a kill, and leaks whatever is still "created". */
+static void end_if_created(struct shim *shim, const struct record *record)
+{
+	struct call call = shim_call(shim, record);
+	struct error ignored;
+
+	if (text_is(json_get_text(runtime_state(&call, &ignored), "status"), "created"))
+		process_signal(shim->arena, &record->process, SIGKILL, &ignored);
+}
+
 int shim_start(struct shim *shim, struct error *err)
 {
 	struct record *record = shim_need_record(shim, err);
 
-	if (!record || !check(record, err))
+	if (!record)
 		return -1;
 
 	struct call call = shim_call(shim, record);
 
-	call.last = true;
-	return runtime_call(&call, err);
+	/* runc and crun have found the command by now. A guest kernel only looks for it here. */
+	call.last = !record->runtime.traits->own_kernel;
+
+	int status = check(record, err) ? runtime_call(&call, err) : -1;
+
+	if (status != 0)
+		end_if_created(shim, record);
+	return status;
 }
 
 /* As a hook, it gets the container's state on stdin. */

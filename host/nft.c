@@ -31,7 +31,7 @@ static struct nlmsghdr *start_message(struct nft_batch *batch, uint16_t type, ui
 
 		char *larger = arena_alloc(batch->arena, batch->capacity);
 
-		batch->bytes = batch->size ? memcpy(larger, batch->bytes, batch->size) : larger;
+		batch->bytes = batch->bytes ? memcpy(larger, batch->bytes, batch->size) : larger;
 	}
 	batch->message = mnl_nlmsg_put_header(batch->bytes + batch->size);
 	batch->message->nlmsg_type = type;

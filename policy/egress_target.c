@@ -92,7 +92,7 @@ bool egress_key_targets(const struct key *key, const struct json *value, void *f
 {
 	struct egress_targets targets = { 0 };
 	struct egress_target target;
-	struct strv texts;
+	struct strv texts = { 0 };
 
 	if (!key_texts(key, value, &texts, err))
 		return false;

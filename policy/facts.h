@@ -52,6 +52,8 @@ struct facts {
 	bool local; /* False for a spec from another node, which is judged by its text alone. */
 	bool rootless;
 	const char *rootfs;
+	const char *image_home; /* With HOME unset, the home that the image gives its own user; or
+	                           NULL. */
 	struct strv private_paths; /* No bind may contain these. */
 	struct strv docker_hooks;  /* Hook paths that are the Docker daemon itself. */
 	struct strv resolvers;

@@ -1,6 +1,8 @@
 /* Who a process is, and what it may do. */
 #include "policy/rule.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 
 static void forbid_new_privileges(struct plan *plan, struct json *process)
@@ -142,25 +144,41 @@ static void leave_root(struct plan *plan, struct json *process)
 		plan_set(plan, "user.additionalGids", groups);
 }
 
+static void refuse_unmapped(struct plan *plan, const char *map, const char *key, int64_t id)
+{
+	if (spec_host_id(plan->document, map, id) < 0)
+		plan_refuse(plan,
+		            arena_printf(plan->arena,
+		                         "map it, or set the policy's tiers.%s.%s to one that is",
+		                         tier_name(plan->tier->level), key),
+		            "the container's user namespace has no %s %" PRId64, key, id);
+}
+
 /* Any id could be asked for by a later exec. For a rootless engine, the host's 0 is its user. */
-static void refuse_mapped_root(struct plan *plan, struct json *spec)
+static void check_id_maps(struct plan *plan, struct json *spec)
 {
 	const struct strv maps = STRV("uidMappings", "gidMappings");
 
-	if (!plan->tier->non_root || plan->facts->rootless)
+	if (!plan->tier->non_root)
+		return;
+	refuse_unmapped(plan, "uidMappings", "uid",
+	                plan_final_uid(json_get(spec, "process"), plan->tier));
+	refuse_unmapped(plan, "gidMappings", "gid",
+	                plan_final_gid(json_get(spec, "process"), plan->tier));
+	if (plan->facts->rootless)
 		return;
 	strv_each(map, &maps)
 		json_each(range, json_member(json_get(spec, "linux"), map))
 			if (json_get_int(range, "hostID", 0) == 0 &&
 			    json_get_int(range, "containerID", 0) != 0)
 				plan_refuse(plan, rule_remedy(plan, "map it to another id", NULL),
-				            "linux.%s makes id %d the host's root", map,
-				            (int)json_get_int(range, "containerID", 0));
+				            "linux.%s makes id %" PRId64 " the host's root", map,
+				            json_get_int(range, "containerID", 0));
 }
 
 const struct rule rule_user = {
 	"user",
 	"root owns the host's files, even without capabilities",
-	.container = refuse_mapped_root,
+	.container = check_id_maps,
 	.process = leave_root,
 };

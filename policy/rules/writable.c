@@ -129,18 +129,23 @@ static bool sets_home(struct json *entry, void *unused)
 
 static void give_home(struct plan *plan, struct json *process)
 {
-	const char *home = spec_env(process, "HOME");
+	const char *asked = spec_env(process, "HOME");
+	const char *home = !asked && plan->kind == SPEC_CONFIG ? plan->facts->image_home : asked;
 
-	if (!applies(plan) || !plan->tier->writable.home || !needs_fresh_home(plan, home))
+	if (!applies(plan) || !plan->tier->writable.home)
 		return;
-	plan->first.fresh_home = true;
-	plan->first.replaced_home = home;
-	if (text_is(home, FRESH_HOME))
+	if (needs_fresh_home(plan, home)) {
+		plan->first.fresh_home = true;
+		plan->first.replaced_home = asked;
+		home = FRESH_HOME;
+	}
+	if (!home || text_is(home, asked))
 		return;
 	json_filter(json_get(process, "env"), sets_home, NULL);
-	json_append_text(json_ensure(process, "env", JSON_ARRAY), "HOME=" FRESH_HOME);
-	plan_note(plan, "env", "HOME", home ? json_new_text(plan->arena, home) : NULL,
-	          json_new_text(plan->arena, FRESH_HOME));
+	json_append_text(json_ensure(process, "env", JSON_ARRAY),
+	                 arena_printf(plan->arena, "HOME=%s", home));
+	plan_note(plan, "env", "HOME", asked ? json_new_text(plan->arena, asked) : NULL,
+	          json_new_text(plan->arena, home));
 }
 
 const struct rule rule_home = {

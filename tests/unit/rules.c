@@ -132,6 +132,17 @@ Test(rules, a_user_that_is_mapped_to_the_hosts_root_is_refused)
 	        "user");
 }
 
+Test(rules, a_user_that_is_not_mapped_is_refused)
+{
+	cr_expect_str_eq(
+	        refused_by(plan_for(
+	                "docker-28/default",
+	                "{'linux':{'namespaces':[{'type':'user'}],'uidMappings':[{'containerID':0,'"
+	                "hostID':9,'size':9}]}}",
+	                "{'allow':{'namespaces':['*'],'sysctls':['*']},'egress':{'mode':'open'}}")),
+	        "user");
+}
+
 Test(rules, egress_is_refused_where_the_container_could_undo_it)
 {
 	const char *admin = "{'process':{'capabilities':{'bounding':['CAP_NET_ADMIN']}}}";

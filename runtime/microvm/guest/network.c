@@ -68,6 +68,12 @@ void network_start_ipv4(uint32_t address)
 	add_route(gateway, INADDR_ANY);
 	add_route(INADDR_ANY, gateway);
 
+	/*
+	 * libslirp forgets a client's first bytes when it sees a SYN-ACK twice, which a listener
+	 * with a full backlog would send. With cookies, each is sent once.
+	 */
+	boot_set_sysctl("/proc/sys/net/ipv4/tcp_syncookies", "2");
+
 	/* Docker's resolver is on the loopback of the container's namespace, which is QEMU's. */
 	boot_set_sysctl("/proc/sys/net/ipv4/conf/" INTERFACE "/route_localnet", "1");
 	add_route(inet_addr(DOCKER_RESOLVER), gateway);

@@ -122,6 +122,9 @@ static bool prepare(struct shim *shim, struct record *record, struct error *err)
 	struct buffer hardened = json_print(plan->document, JSON_LINE);
 	struct stage stage = { .arena = shim->arena };
 
+	if (plan->facts->rootless &&
+	    !cgroups_check_delegated(shim->arena, &record->host_limits, err))
+		return false;
 	if (!stage_mounts(&stage, plan, err) ||
 	    (runtime->translate && !runtime->translate(record, plan->document, err)) ||
 	    (shim->command.verb == VERB_RUN && shim_needs_checks(record) &&

@@ -19,6 +19,17 @@ static const char *file_of(const struct record *record)
 	return path_from(record->arena, record->directory, "record.json");
 }
 
+/* /var/run/runc and /run/runc are one root, also before the runtime has made it. */
+static const char *resolve_root(struct arena *arena, const char *root)
+{
+	const char *resolved = file_resolve(arena, root);
+
+	if (!resolved && root[0] == '/' && root[1])
+		resolved = path_from(arena, resolve_root(arena, path_parent(arena, root)),
+		                     path_base(root));
+	return resolved && text_is_utf8(resolved) ? resolved : root;
+}
+
 struct record *record_new(struct arena *arena, const char *root, const char *id, struct error *err)
 {
 	const char *state = node_state_directory(arena, err);
@@ -28,10 +39,15 @@ struct record *record_new(struct arena *arena, const char *root, const char *id,
 		return NULL;
 	record->arena = arena;
 	record->id = id;
-	record->root = root;
+	record->root = root ? resolve_root(arena, root) : NULL;
 	record->directory = arena_printf(arena, "%s/" CONTAINERS "/%016" PRIx64 "-%s", state,
-	                                 text_hash(root ? root : ""), id);
+	                                 text_hash(root ? record->root : ""), id);
 	return record;
+}
+
+bool record_same_root(const struct record *a, const struct record *b)
+{
+	return a->root == b->root || text_is(a->root, b->root);
 }
 
 static bool read_record(struct record *record, runtime_catalog *catalog, struct error *err)
@@ -48,10 +64,11 @@ struct record *record_load(struct arena *arena, const char *root, const char *id
                            runtime_catalog *catalog, struct error *err)
 {
 	struct record *record = record_new(arena, root, id, err);
+	struct record named = record ? *record : (struct record){ 0 };
 
 	if (!record || !read_record(record, catalog, err))
 		return NULL;
-	if (text_is(record->id, id) && (root ? text_is(record->root, root) : !record->root))
+	if (text_is(record->id, id) && record_same_root(record, &named))
 		return record;
 	error_set(err, "%s is another container's", file_of(record));
 	return NULL;

@@ -11,7 +11,7 @@ struct record {
 	struct arena *arena;
 	const char *directory; /* The container's own, for the record and its runtime's files. */
 	const char *id;
-	const char *root; /* The runtime's --root, or NULL. */
+	const char *root; /* The runtime's --root with symlinks resolved, or NULL. */
 	const char *bundle;
 
 	struct tier tier;
@@ -42,6 +42,8 @@ struct records {
 
 /* An empty record with its id, root and directory; or NULL. Nothing is stored yet. */
 struct record *record_new(struct arena *arena, const char *root, const char *id, struct error *err);
+
+bool record_same_root(const struct record *a, const struct record *b);
 
 /* NULL with err->code ENOENT if there is none; with another code if it is damaged. */
 struct record *record_load(struct arena *arena, const char *root, const char *id,

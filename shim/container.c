@@ -90,7 +90,7 @@ struct json *shim_read_document(struct shim *shim, const char *path, enum spec_k
 {
 	bool from_stdin = text_is(path, "-");
 	const char *name = from_stdin ? "standard input" : path;
-	struct buffer text;
+	struct buffer text = { 0 };
 	bool read;
 
 	/* An exec's or update's may be a pipe; config.json has to be replaced, so it may not. */

@@ -29,20 +29,21 @@ static int by_id(const void *a, const void *b)
 static struct json *gather_states(struct shim *shim, struct error *err)
 {
 	struct json *states = json_new(shim->arena, JSON_ARRAY);
+	const struct record *here = record_new(shim->arena, shim->root, "", err);
 	struct records records = { 0 };
 	struct strv damaged = { 0 };
 
-	if (!record_load_all(shim->arena, runtime_traits_at, &records, &damaged, err))
+	if (!here || !record_load_all(shim->arena, runtime_traits_at, &records, &damaged, err))
 		return NULL;
 	if (records.count)
 		qsort(records.items, records.count, sizeof(struct record *), by_id);
 	array_each(record, &records) {
 		struct call call = shim_call(shim, *record);
-		bool here = shim->root ? text_is((*record)->root, shim->root) : !(*record)->root;
 
 		call.command.id = (*record)->id;
 
-		struct json *state = here ? runtime_state(&call, err) : NULL;
+		struct json *state =
+		        record_same_root(*record, here) ? runtime_state(&call, err) : NULL;
 
 		if (json_get_text(state, "id") && json_get_text(state, "status") &&
 		    json_get_text(state, "bundle"))

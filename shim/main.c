@@ -30,7 +30,7 @@ static shim_verb *const verbs[VERB_COUNT] = {
 	[VERB_VERSION] = shim_version,
 };
 
-/* The runtime gets the very path that names the record. */
+/* Absolute, so that the runtime and a hook, in whatever directory, mean the same root. */
 static bool find_root(struct shim *shim, struct error *err)
 {
 	const char *root = options_value(&shim->command.globals, "root");

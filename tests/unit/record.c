@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "runtime/runtime.h"
 #include "tests/unit/support.h"
@@ -21,6 +23,16 @@ Test(record, version_1_opens_whole)
 Test(record, its_directory_keeps_its_name_across_releases)
 {
 	cr_expect_eq(text_hash("/run/docker/runtime-runc/moby"), 0x53b1499c8599cc10);
+}
+
+Test(record, a_root_is_the_same_through_a_symlink_even_before_it_exists)
+{
+	struct error err;
+
+	setenv("XDG_RUNTIME_DIR", "/tmp", 1);
+	cr_expect_str_eq(
+	        record_new(test_arena(), "/proc/self/root/absent/root", "id", &err)->directory,
+	        record_new(test_arena(), "/absent/root", "id", &err)->directory);
 }
 
 Test(record, one_that_is_cut_short_or_lacks_a_control_is_damaged)

@@ -35,6 +35,19 @@ static bool is_gvisor(void)
 	return klogctl(SYSLOG_READ_ALL, log, sizeof(log) - 1) > 0 && strstr(log, "Starting gVisor");
 }
 
+/* A microVM's kernel can have the same release as the host's, but never the same boot id. */
+static void report_boot_id(void)
+{
+	FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+	char id[64];
+
+	if (!file || !fgets(id, sizeof(id), file))
+		id[0] = '\0';
+	printf("boot_id=%.*s\n", (int)strcspn(id, "\n"), id);
+	if (file)
+		fclose(file);
+}
+
 static void report_kernel(void)
 {
 	struct utsname names;
@@ -112,6 +125,7 @@ int probe_report(char **args)
 {
 	(void)args;
 	report_kernel();
+	report_boot_id();
 	report_user();
 	report_capabilities();
 	report_restrictions();

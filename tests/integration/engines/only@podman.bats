@@ -64,3 +64,12 @@ teardown() { remove_containers; }
 	assert_failure
 	refute_contains "the workload ran"
 }
+
+@test "a user namespace works, and is refused if it leaves the tier's user unmapped" {
+	run once standard --uidmap 0:100000:65536 "$IMAGE" sh -c 'probe; probe write /tmp /var/tmp'
+	assert_unprivileged
+	assert_found /tmp=ok /var/tmp=ok
+	run once standard --uidmap 0:100000:1000 "$IMAGE" probe
+	assert_refused user
+	assert_contains 65534
+}

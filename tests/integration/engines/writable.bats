@@ -136,3 +136,13 @@ print(\"threads\", sum(Pool(8).map(abs, range(100))))"
 		assert_found "tmp=from the image" "/home/app=from the image more"
 	done
 }
+
+@test "with no HOME set, a user keeps the home that the image lists, in exec too" {
+	local tier look='echo "$HOME=$(cat ~/.profile)"; cd && probe write .'
+	for tier in standard untrusted; do
+		launch $tier --user app
+		run engine exec it sh -c "$look; tr '\\0' '\\n' </proc/1/environ"
+		assert_found "/home/app=from the image" .=ok HOME=/home/app
+		remove_containers
+	done
+}

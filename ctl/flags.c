@@ -21,8 +21,7 @@ static const struct option {
 	const char *help;
 } options[] = {
 	{ "--tier", OPTION_LIST, FIELD(tiers), "NAME", "trusted, standard or untrusted" },
-	{ "--policy", OPTION_TEXT, FIELD(policy), "FILE",
-	  "use this instead of " SYSCONFDIR "/runtier/policy.json" },
+	{ "--policy", OPTION_TEXT, FIELD(policy), "FILE", "use this instead of the node's policy" },
 	{ "--root", OPTION_TEXT, FIELD(root), "DIR",
 	  "the --root that the engine passes; Kubernetes' ends in /k8s.io" },
 	{ "--config", OPTION_TEXT, FIELD(config), "FILE", "the engine's configuration file" },

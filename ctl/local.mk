@@ -1,14 +1,19 @@
 libruntier_a_SOURCES += \
 	ctl/check.c \
 	ctl/configure.c \
+	ctl/doctor.c \
 	ctl/explain.c ctl/explain_show.c ctl/explain_show.h \
 	ctl/flags.c ctl/flags.h \
 	ctl/looser.c ctl/looser.h \
 	ctl/output.c ctl/output.h \
 	ctl/program.c ctl/program.h \
+	ctl/ps.c \
 	ctl/reach.c ctl/reach.h \
 	ctl/report.c ctl/report.h \
 	ctl/subcommand.h \
+	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
+	ctl/doctor/trial.c ctl/doctor/trial.h \
+	ctl/doctor/wire.c ctl/doctor/wire.h \
 	ctl/engine/advice.c ctl/engine/advice.h \
 	ctl/engine/apply.c ctl/engine/apply.h \
 	ctl/engine/containerd.c \
@@ -16,11 +21,16 @@ libruntier_a_SOURCES += \
 	ctl/engine/docker.c \
 	ctl/engine/engine.c ctl/engine/engine.h \
 	ctl/engine/podman.c \
-	ctl/engine/toml.c ctl/engine/toml.h ctl/engine/toml_block.c
+	ctl/engine/toml.c ctl/engine/toml.h ctl/engine/toml_block.c \
+	ctl/ps/live.c ctl/ps/live.h \
+	ctl/ps/metrics.c ctl/ps/metrics.h \
+	ctl/ps/sighting.c ctl/ps/sighting.h
 
 bin_PROGRAMS += runtierctl
 runtierctl_SOURCES = ctl/main.c
 
 UNIT_TESTS += \
+	tests/unit/ctl/looser.c \
+	tests/unit/ctl/metrics.c \
 	tests/unit/ctl/output.c \
 	tests/unit/ctl/toml.c

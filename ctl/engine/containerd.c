@@ -229,6 +229,12 @@ static bool confirm(struct change *change, struct error *err)
 
 static bool inspect(struct change *change, struct error *err)
 {
+	if (!engine_read(change, change->config, err))
+		return false;
+	/* The daemon does without a file, but 1.x will not dump one that is missing. */
+	if (!change->before)
+		return engine_lacks(engine_runtime_names.items[0], err);
+
 	const struct json *config = dump(change, err);
 
 	if (!config || !disables_cri(config))

@@ -51,7 +51,7 @@ bool cri_check_handler(const struct json *section, const char *name, struct erro
 	const struct json *handler = json_member(json_member(section, "runtimes"), name);
 
 	if (!handler)
-		return error_set(err, "%s is not registered", name);
+		return engine_lacks(name, err);
 	if (!text_is(json_get_text(handler, "runtime_type"), RUNC_SHIM))
 		return error_set(err, "the handler %s lacks runtime_type = \"" RUNC_SHIM "\"",
 		                 name);

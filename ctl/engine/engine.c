@@ -30,14 +30,20 @@ const char *engine_runtime_path(struct arena *arena, const char *name)
 	return arena_printf(arena, BINDIR "/%s", name);
 }
 
+bool engine_lacks(const char *name, struct error *err)
+{
+	error_set(err, "%s is not registered", name);
+	err->code = ENOENT;
+	return false;
+}
+
 /* All four are one program, which takes its tier from the name, so the name has to match too. */
 bool engine_check_path(struct arena *arena, const char *name, const char *path, struct error *err)
 {
-	const char *wanted = engine_runtime_path(arena, name);
-
 	if (!path || !*path)
-		return error_set(err, "%s is not registered", name);
+		return engine_lacks(name, err);
 
+	const char *wanted = engine_runtime_path(arena, name);
 	const char *found = strchr(path, '/') ? path : program_find(arena, path);
 
 	if (text_is(found, wanted) ||

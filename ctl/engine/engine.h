@@ -48,6 +48,9 @@ const struct engine *engine_at(size_t index);
 /* Where the runtime of that name is installed. */
 const char *engine_runtime_path(struct arena *arena, const char *name);
 
+/* The error for a name that is not registered at all, with err->code ENOENT. */
+bool engine_lacks(const char *name, struct error *err);
+
 /* Whether `path`, as an engine has it registered for `name`, runs this installation's. */
 bool engine_check_path(struct arena *arena, const char *name, const char *path, struct error *err);
 

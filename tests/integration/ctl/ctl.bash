@@ -27,3 +27,16 @@ private_etc() {
 	fi
 	rm -rf /etc/{docker,containerd} /etc/containers/containers.conf{,.d}
 }
+
+# edit_spec BUNDLE FILTER
+edit_spec() {
+	jq "$2" "$1/config.json" >"$1/config.new"
+	mv "$1/config.new" "$1/config.json"
+}
+
+# make_bundle DIR: runc's own example, with the probe as its process and a writable root.
+make_bundle() {
+	make_rootfs "$1/rootfs"
+	runc spec --bundle "$1"
+	edit_spec "$1" '.process.terminal = false | .process.args = ["/bin/probe"] | .root.readonly = false'
+}

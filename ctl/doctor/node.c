@@ -1,0 +1,177 @@
+/* What the tiers depend on. A fault here is a failure only if some tier needs the thing. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/netfilter.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "ctl/doctor/doctor.h"
+#include "ctl/doctor/wire.h"
+#include "ctl/engine/engine.h"
+#include "ctl/program.h"
+#include "host/namespace.h"
+#include "host/nft.h"
+#include "runtime/microvm/kvm.h"
+#include "runtime/microvm/setup.h"
+#include "runtime/runtime.h"
+
+#define CGROUPS "/sys/fs/cgroup"
+
+static unsigned controls_in_use(const struct policy *policy)
+{
+	unsigned controls = 0;
+
+	for (enum tier_level level = policy->minimum_tier; level < TIER_COUNT; level++)
+		controls |= tier_controls(&policy->tiers[level]);
+	return controls;
+}
+
+static bool is_in_use(const struct policy *policy, const char *runtime)
+{
+	for (enum tier_level level = policy->minimum_tier; level < TIER_COUNT; level++)
+		if (text_is(policy->tiers[level].runtime, runtime))
+			return true;
+	return false;
+}
+
+static void check_cgroups(const struct doctor *doctor)
+{
+	static const struct {
+		const char *name;
+		unsigned control;
+	} controllers[] = { { "pids", CONTROL(PIDS) },
+		            { "memory", CONTROL(MEMORY) },
+		            { "cpu", CONTROL(CPUS) } };
+	struct arena *arena = doctor->arena;
+	struct strv present = { 0 };
+	struct buffer text;
+	struct error err;
+	bool unified = file_read(arena, CGROUPS "/cgroup.controllers", 4096, &text, &err);
+	struct strv listed = strv_split(arena, unified ? text.data : "", " \n");
+
+	for (size_t i = 0; i < LENGTH(controllers); i++) {
+		const char *name = controllers[i].name;
+
+		if (unified ? strv_has(&listed, name)
+		            : access(arena_printf(arena, CGROUPS "/%s/tasks", name), F_OK) == 0) {
+			strv_add(arena, &present, name);
+		} else if (controls_in_use(doctor->policy) & controllers[i].control) {
+			error_set(&err,
+			          "the %s controller is not under " CGROUPS "; mount it, and check "
+			          "the kernel's command line for cgroup_disable",
+			          name);
+			doctor_fault(doctor, "cgroups", VERDICT_FAILED, &err);
+			return;
+		}
+	}
+	doctor_pass(
+	        doctor, "cgroups",
+	        arena_printf(arena, "v%d, with %s", unified ? 2 : 1,
+	                     present.count ? strv_join(arena, &present, ", ") : "no controller"));
+}
+
+static bool add_table(void *arena, struct error *err)
+{
+	struct nft_batch batch = { .arena = arena };
+
+	nft_table(&batch, NFPROTO_INET, false);
+	return nft_commit(&batch, err);
+}
+
+static void check_nftables(const struct doctor *doctor)
+{
+	struct error err;
+	AUTO_CLOSE int namespace = wire_new_namespace(&err);
+
+	if (namespace >= 0 && namespace_run_in_network(file_fd_link(doctor->arena, namespace),
+	                                               add_table, doctor->arena, &err)) {
+		doctor_pass(doctor, "nftables", "the kernel takes rules");
+		return;
+	}
+	error_remedy(&err, "load the nf_tables module, or set each tier's egress.mode to \"open\"");
+	doctor_fault(doctor, "nftables",
+	             controls_in_use(doctor->policy) & CONTROL(EGRESS) ? VERDICT_FAILED
+	                                                               : VERDICT_WARNING,
+	             &err);
+}
+
+static void check_kvm(const struct doctor *doctor)
+{
+	const struct policy *policy = doctor->policy;
+	const char *accelerator =
+	        json_get_text(policy_runtime(policy, "microvm")->settings, "accelerator");
+	bool microvm = is_in_use(policy, "microvm");
+	struct error err;
+
+	if (microvm && text_is(accelerator, "emulated")) {
+		error_set(&err, "the microVM is emulated, which is no security boundary; set "
+		                "runtimes.microvm.accelerator to \"kvm\" in the policy");
+		doctor_fault(doctor, "kvm", VERDICT_WARNING, &err);
+	} else if (kvm_check(&err)) {
+		doctor_pass(doctor, "kvm", "/dev/kvm makes a virtual machine");
+	} else if (microvm || is_in_use(policy, "krun")) {
+		doctor_fault(doctor, "kvm", VERDICT_FAILED, &err);
+	} else {
+		doctor_pass(doctor, "kvm", "unavailable, and no tier needs it");
+	}
+}
+
+static void check_runtime(const struct doctor *doctor, struct runtime_config config)
+{
+	struct arena *arena = doctor->arena;
+	const char *name = config.traits->name, *boot_files = NULL;
+	struct error err;
+
+	if (!runtime_locate(arena, &config, &err) ||
+	    (text_is(name, "microvm") &&
+	     !microvm_diagnose(arena, doctor->policy, &boot_files, &err))) {
+		doctor_fault(doctor, name, VERDICT_FAILED, &err);
+		return;
+	}
+
+	const char *version = program_version(arena, config.path);
+
+	doctor_pass(doctor, name,
+	            arena_printf(arena, "%s at %s%s%s", version ? version : "an unknown version",
+	                         config.path, boot_files ? ", with " : "",
+	                         boot_files ? boot_files : ""));
+}
+
+/* An engine that does not know runtier is merely unused. One that half knows it misleads. */
+static void check_engine(const struct doctor *doctor, const struct engine *engine)
+{
+	struct change state = { doctor->arena, program_find(doctor->arena, engine->program),
+		                .config = engine->config };
+	struct error err;
+
+	if (!state.program)
+		return;
+	if (engine->inspect(&state, &err)) {
+		doctor_pass(doctor, engine->name,
+		            state.notes.count ? state.notes.items[0]
+		                              : "all four names are registered");
+		return;
+	}
+	if (err.code == ENOENT)
+		error_remedy(&err, "to use it%s, run \"runtierctl configure %s\"",
+		             engine == &engine_containerd ? " for Kubernetes" : "", engine->name);
+	else
+		error_remedy(&err,
+		             "correct its configuration, or take the entry out and run "
+		             "\"runtierctl configure %s\"",
+		             engine->name);
+	doctor_fault(doctor, engine->name, err.code == ENOENT ? VERDICT_WARNING : VERDICT_FAILED,
+	             &err);
+}
+
+void doctor_check_node(const struct doctor *doctor)
+{
+	check_cgroups(doctor);
+	check_nftables(doctor);
+	check_kvm(doctor);
+	array_each(runtime, &doctor->policy->runtimes)
+		if (is_in_use(doctor->policy, runtime->traits->name))
+			check_runtime(doctor, *runtime);
+	for (size_t i = 0; engine_at(i); i++)
+		check_engine(doctor, engine_at(i));
+}

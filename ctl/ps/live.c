@@ -1,0 +1,192 @@
+#include "ctl/ps/live.h"
+
+#include <string.h>
+#include <sys/capability.h>
+#include <sys/statvfs.h>
+
+#include "base/text.h"
+#include "host/firewall.h"
+#include "runtime/runtime.h"
+
+#define STATS_TIMEOUT_MS 10000
+
+static const struct live unknown = { .used = -1, .allowed = -1, .blocked_packets = -1 };
+
+struct live live_read_process(struct arena *arena, const struct process *process)
+{
+	struct live live = unknown;
+	struct strv cgroups;
+	struct error ignored;
+
+	if (process->pid && cgroups_of(arena, process, &cgroups, &ignored))
+		cgroups_read_pids(arena, &cgroups, &live.allowed, &live.used, &ignored);
+	return live;
+}
+
+static struct call call_for(const struct record *record, enum verb verb)
+{
+	struct call call = { record->arena,
+		             { record->arena, .verb = verb, .id = record->id },
+		             record,
+		             .timeout_ms = STATS_TIMEOUT_MS };
+
+	if (record->root)
+		options_set(record->arena, &call.command.globals, "root", record->root);
+	return call;
+}
+
+static const char *read_state(const struct record *record)
+{
+	struct call call = call_for(record, VERB_STATE);
+
+	if (!process_is_alive(record->arena, &record->process))
+		return record->process.pid ? "stopped" : "creating";
+	return json_get_text(runtime_state(&call, &(struct error){ 0 }), "status");
+}
+
+/* gVisor counts its processes for us. A microVM's `events` would be those of its jail. */
+static int64_t count_in_guest(const struct record *record)
+{
+	struct call call = call_for(record, VERB_EVENTS);
+	struct buffer output;
+	struct error ignored;
+
+	call.output = &output;
+	options_set(record->arena, &call.command.options, "stats", NULL);
+	if (!text_is(record->runtime.traits->name, "runsc") || runtime_call(&call, &ignored) != 0)
+		return -1;
+	return json_get_int(json_parse(record->arena, output, JSON_STRICT, &ignored),
+	                    "data.pids.current", -1);
+}
+
+static void check_cgroups(const struct record *record, struct live *live)
+{
+	const struct cgroup_limits *limits = &record->host_limits;
+	const struct {
+		const char *name;
+		struct cgroup_limits limit;
+	} each[] = {
+		{ "process", { .pids = limits->pids } },
+		{ "memory", { .memory = limits->memory } },
+		{ "CPU", { .millicpus = limits->millicpus } },
+	};
+	struct strv cgroups;
+	struct error ignored;
+
+	if (!cgroups_of(record->arena, &record->process, &cgroups, &ignored))
+		return;
+	for (size_t i = 0; i < LENGTH(each); i++)
+		if (!cgroups_check(record->arena, &cgroups, &each[i].limit, &ignored))
+			strv_add(record->arena, &live->drift,
+			         arena_printf(record->arena,
+			                      "its cgroup has lost the tier's %s limit",
+			                      each[i].name));
+}
+
+/* Under gVisor a pod's member is a stand-in, in the host's namespace, so its sandbox is asked. */
+static void check_firewall(const struct record *record, struct live *live)
+{
+	const struct record *owner = record;
+	struct firewall_state firewall;
+	struct error ignored;
+
+	if (!egress_restricts(&record->tier.egress) ||
+	    !(record->runtime.traits->enforces & CONTROL(EGRESS)))
+		return;
+	if (record->pod.role == POD_MEMBER)
+		owner = record_load(record->arena, record->root, record->pod.sandbox_id,
+		                    runtime_traits_at, &ignored);
+	if (!owner || !firewall_read(record->arena, &owner->process, &firewall, &ignored))
+		return;
+	if (firewall.installed)
+		live->blocked_packets = (int64_t)firewall.blocked_packets;
+	else
+		strv_add(record->arena, &live->drift, "its egress rules are gone");
+}
+
+static bool holds_more_capabilities(const struct record *record)
+{
+	cap_t held = cap_get_pid((pid_t)record->process.pid);
+	bool more = false;
+
+	if (!held)
+		return false;
+	/* Take away what the tier keeps, and see whether anything is left. */
+	strv_each(name, &record->tier.capabilities) {
+		cap_value_t number;
+
+		if (cap_from_name(name, &number) == 0)
+			cap_set_flag(held, CAP_PERMITTED, 1, &number, CAP_CLEAR);
+	}
+	for (cap_value_t number = 0; number < (cap_value_t)cap_max_bits(); number++) {
+		cap_flag_value_t flag = CAP_CLEAR;
+
+		more |= cap_get_flag(held, number, CAP_PERMITTED, &flag) == 0 && flag == CAP_SET;
+	}
+	cap_free(held);
+	return more;
+}
+
+/* Only on the host's kernel is the recorded process the workload itself. */
+static void check_process(const struct record *record, struct live *live)
+{
+	struct arena *arena = record->arena;
+	const struct process *process = &record->process;
+	struct buffer status;
+	struct statvfs root;
+
+	if (!file_read(arena, process_path(arena, process, "status"), 1 << 20, &status,
+	               &(struct error){ 0 }))
+		return;
+
+	const struct {
+		unsigned control;
+		bool lost;
+		const char *drift;
+	} checks[] = {
+		{ CONTROL(NON_ROOT), strstr(status.data, "\nUid:\t0\t"), "it runs as root" },
+		{ CONTROL(CAPABILITIES), holds_more_capabilities(record),
+		  "it has capabilities that the tier does not keep" },
+		{ CONTROL(NO_NEW_PRIVS), strstr(status.data, "\nNoNewPrivs:\t0"),
+		  "no_new_privs is off" },
+		{ CONTROL(SECCOMP), strstr(status.data, "\nSeccomp:\t0"),
+		  "it has no seccomp filter" },
+		{ CONTROL(READ_ONLY_ROOT),
+		  statvfs(process_path(arena, process, "root"), &root) == 0 &&
+		          !(root.f_flag & ST_RDONLY),
+		  "its root filesystem is writable" },
+	};
+
+	for (size_t i = 0; i < LENGTH(checks); i++)
+		if (checks[i].lost && (tier_controls(&record->tier) & checks[i].control))
+			strv_add(arena, &live->drift, checks[i].drift);
+}
+
+struct live live_read(const struct record *record)
+{
+	const struct strv idle = STRV("creating", "created", "stopped");
+	const struct runtime_traits *traits = record->runtime.traits;
+	const char *state = read_state(record);
+	struct live live = unknown;
+
+	/* Until `start`, the process is the runtime's own, and the egress rules are still to come.
+	 */
+	if (!state || !strv_has(&idle, state)) {
+		live = live_read_process(record->arena, &record->process);
+		check_cgroups(record, &live);
+		check_firewall(record, &live);
+		if (traits->own_kernel) {
+			live.used = text_is(state, "running") ? count_in_guest(record) : -1;
+			live.allowed = traits->enforces & CONTROL(PIDS) ? record->pids : 0;
+		} else {
+			check_process(record, &live);
+		}
+	}
+	live.state = state;
+	/* What was read of a container that ended meanwhile means nothing. */
+	if (record->process.pid && !process_is_alive(record->arena, &record->process)) {
+		live = unknown;
+		live.state = "stopped";
+	}
+	return live;
+}

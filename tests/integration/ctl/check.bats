@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# runtierctl check.
+
+load ../lib/harness
+load ctl
+
+@test "without a file it prints the built-in table" {
+	remove_policy
+	run "$RUNTIERCTL" check
+	assert_success
+	assert_contains "built-in policy applies"
+	refute_contains Warning
+	assert_equal "$(grep '^pids' <<<"$output" | tr -s ' ')" "pids no limit 512 256"
+}
+
+@test "the installed policy changes nothing, and is valid with its examples turned on" {
+	remove_policy
+	built_in=$("$RUNTIERCTL" check --json | jq -cS .policy)
+	write_policy <"$RUNTIER_TOP/packaging/policy.json"
+	assert_equal "$("$RUNTIERCTL" check --json | jq -cS .policy)" "$built_in"
+	sed -E 's|^  // ( *["}])|\1|' "$RUNTIER_TOP/packaging/policy.json" | write_policy
+	report check
+	assert_json '.policy.tiers.standard | [.pids, .pod_pids]' '[1024,4096]'
+}
+
+@test "a key that the file changes gets a row" {
+	write_policy '{"tiers": {"standard": {"allow": {"sysctls": ["kernel.domainname"]}}}}'
+	run "$RUNTIERCTL" check
+	assert_equal "$(grep '^allow.sysctls' <<<"$output" | tr -s ' ')" "allow.sysctls any kernel.domainname none"
+	refute_contains allow.hooks
+}
+
+@test "a higher tier that is looser gets a warning, and still passes" {
+	write_policy '{"tiers": {"untrusted": {"pids": 600, "pod_pids": 600, "capabilities": ["NET_RAW"]}}}'
+	report check
+	assert_success
+	assert_json '[.warnings[] | [.tier, .key]]' '[["untrusted","capabilities"],["untrusted","pids"]]'
+	run "$RUNTIERCTL" check
+	assert_contains "untrusted is looser than standard in pids"
+}
+
+@test "a runtime that is emulated, or lacks a control, gets a warning" {
+	write_policy '{"runtimes": {"microvm": {"accelerator": "emulated"}},
+		"tiers": {"standard": {"runtime": "microvm"}, "untrusted": {"runtime": "krun"}}}'
+	run "$RUNTIERCTL" check
+	assert_contains "no security boundary" "krun cannot enforce" "every container is refused"
+}
+
+@test "a policy that does not load exits 1, with the line and the nearest key" {
+	remove_policy
+	printf '{\n"tiers": {"standard": {"pidz": 1}}\n}' >"$BATS_TEST_TMPDIR/draft"
+	run "$RUNTIERCTL" check "$BATS_TEST_TMPDIR/draft"
+	assert_status 1
+	assert_contains "line 2" pids
+	run "$RUNTIERCTL" check --policy "$BATS_TEST_TMPDIR/missing"
+	assert_status 1
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bats
+# runtierctl doctor.
+
+load ../lib/harness
+load ctl
+
+# Low limits keep the fork counts quick.
+setup() {
+	need runc crun runsc
+	private_etc
+	policy '{}'
+}
+
+policy() {
+	jq -n --argjson more "$1" '{runtimes: {runsc: {network: "passthrough"}},
+		tiers: {standard: {pids: 40}, untrusted: {pids: 20}}} * $more' | write_policy
+}
+
+# assert_check NAME STATUS [TEXT...]: the texts are in its detail or its remedy.
+assert_check() {
+	local output
+	output=$(jq -r --arg name "$1" '.checks[] | select(.name == $name) | .status, .detail, .remedy' <<<"$doctor")
+	assert_equal "$1 ${output%%$'\n'*}" "$1 $2" || fail "$output" || return
+	assert_contains "${@:3}"
+}
+
+doctor() {
+	report doctor
+	doctor=$output
+}
+
+@test "it reports what a real container found at each tier, and leaves nothing" {
+	policy '{"tiers": {"standard": {"pids": 512}}}'
+	links=$(ip -o link)
+	doctor
+	assert_success
+	assert_json '[.tiers[] | [.tier, .provided] + (.findings | [.own_kernel, .uid, .capabilities, .read_only_root, .forks_limited, .network])]' \
+		'[["trusted",true,false,0,4,false,false,"reached"],["standard",true,false,65534,0,true,true,"blocked"],["untrusted",true,true,65534,0,true,true,"blocked"]]'
+	assert_json '[.tiers[1:][].findings.forks]' '[511,19]'
+	assert_check cgroups ok pids
+	assert_check nftables ok
+	assert_check runsc ok "runsc version"
+	assert_equal "$(find /run/runtier/{containers,doctor} /sys/fs/cgroup -mindepth 1 \
+		\( -path '/run/*' -o -name 'runtier-doctor*' \))" ""
+	assert_equal "$(ip -o link)" "$links"
+}
+
+@test "with gVisor's own stack, the network is either held or named as unusable" {
+	policy '{"minimum_tier": "untrusted", "default_tier": "untrusted", "runtimes": {"runsc": {"network": "sandbox"}}}'
+	doctor
+	assert_success
+	if [[ $(jq -r '.tiers[0].findings.network' <<<"$doctor") == blocked ]]; then
+		assert_check untrusted ok
+	else
+		assert_check untrusted warning "cannot start its network stack" passthrough
+	fi
+}
+
+@test "a missing runtime fails its tier alone, with the remedy" {
+	policy '{"runtimes": {"runsc": {"path": "/missing"}}}'
+	run "$RUNTIERCTL" doctor
+	assert_status 1
+	assert_contains "runsc is not installed at /missing" "remedy: install it"
+	doctor
+	assert_json '[.healthy, .tiers[].provided]' '[false,true,true,false]'
+}
+
+@test "a runtime that drops a control is caught from inside" {
+	install /dev/stdin "$BATS_TEST_TMPDIR/runc" <<-EOF
+		#!/bin/bash
+		# Runs the spec as root after all.
+		spec=\$(jq '.process.user.uid = 0' /run/runtier/doctor/config.json)
+		echo "\$spec" >/run/runtier/doctor/config.json
+		exec $(command -v runc) "\$@"
+	EOF
+	policy "{\"minimum_tier\": \"standard\", \"runtimes\": {\"runc\": {\"path\": \"$BATS_TEST_TMPDIR/runc\"}}}"
+	doctor
+	assert_status 1
+	assert_check standard failed "it runs as root"
+}
+
+@test "a policy that does not load is a failure" {
+	write_policy '{"pidz": 1}'
+	doctor
+	assert_status 1
+	assert_check policy failed pidz
+}
+
+@test "it checks each engine's registration, and names a missing pod_annotations" {
+	policy '{"minimum_tier": "untrusted", "default_tier": "untrusted"}'
+	with_engine docker28
+	with_engine podman
+	doctor
+	assert_success
+	for engine in docker containerd podman; do
+		assert_check $engine warning "runtierctl configure $engine"
+		"$RUNTIERCTL" configure $engine
+	done
+	doctor
+	for engine in docker containerd podman; do assert_check $engine ok; done
+	sed -i /pod_annotations/d /etc/containerd/config.toml
+	sed -i 's|bin/runtier-untrusted|bin/runtier-trusted|' /etc/docker/daemon.json
+	doctor
+	assert_status 1
+	assert_check containerd failed pod_annotations
+	assert_check docker failed "runtier-untrusted is registered as"
+}

@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# runtierctl explain.
+
+load ../lib/harness
+load ctl
+
+setup() {
+	remove_policy
+	cd "$BATS_TEST_TMPDIR" || return
+	make_bundle bundle
+}
+
+# Gives the spec the marks of a pod in kube-system.
+claim_pod() {
+	edit_spec bundle '.annotations = {"io.kubernetes.cri.container-type": "sandbox",
+		"io.kubernetes.cri.sandbox-namespace": "kube-system"}'
+	write_policy '{"namespaces": {"kube-system": "trusted"}}'
+}
+
+@test "it gives the tier and why, the runtime, and each change, and changes nothing" {
+	edit_spec bundle '.annotations."runtier.tier" = "untrusted"'
+	cp -a bundle before
+	rm -rf "$AUDIT_LOG" /run/runtier
+	run "$RUNTIERCTL" explain bundle
+	assert_success
+	assert_contains "untrusted (raised by the annotation" "Runtime:  runsc" "process.user.uid: 0 -> 65534" Admitted
+	report explain bundle
+	assert_json '.changes[] | select(.rule == "pids") | [.path, .before, .after]' \
+		'["linux.resources.pids.limit",null,256]'
+	diff -r --no-dereference bundle before
+	[[ ! -e $AUDIT_LOG && ! -e /run/runtier ]]
+}
+
+@test "an annotation that asks for less is reported as ignored" {
+	edit_spec bundle '.annotations."runtier.tier" = "trusted"'
+	report explain bundle
+	assert_json '[.tier, .tier_source, .ignored_tier]' '["standard","default","trusted"]'
+}
+
+@test "--spec is what create hands over, and the bare runtime can run it" {
+	"$RUNTIERCTL" explain --spec bundle >explained
+	cp -a bundle bare
+	cp explained bare/config.json
+	run runc run --bundle bare bare
+	assert_unprivileged
+	"$RUNTIER" run --bundle bundle whole
+	assert_equal "$(jq -c . bundle/config.json)" "$(jq -c . explained)"
+}
+
+@test "refusals are those of runtier, all together, and exit 1" {
+	edit_spec bundle '.linux.namespaces -= [{type: "pid"}] |
+		.mounts += [{destination: "/host", type: "bind", source: "/etc", options: ["rbind"]}]'
+	report explain bundle
+	assert_status 1
+	assert_json '[.admitted, [.refusals[].rule]]' '[false,["host-namespace","host-path"]]'
+	mapfile -t reasons < <(jq -r '.refusals[] | .reason, .remedy' <<<"$output")
+	run "$RUNTIER" run --bundle bundle refused
+	assert_contains "${reasons[@]}"
+	run --separate-stderr "$RUNTIERCTL" explain --spec bundle
+	assert_status 1
+	assert_equal "$output" ""
+	run "$RUNTIERCTL" explain --tier trusted bundle
+	assert_success
+}
+
+@test "it shows the egress rules in their order, with the container's resolver" {
+	echo "nameserver 192.0.2.53" >resolv.conf
+	edit_spec bundle '.mounts += [{destination: "/etc/resolv.conf", type: "bind",
+		source: (env.PWD + "/resolv.conf"), options: ["rbind", "ro"]}]'
+	write_policy '{"tiers": {"untrusted": {"egress": {"allow": ["198.51.100.7:443"]}}}}'
+	run "$RUNTIERCTL" explain --tier untrusted bundle
+	output=$(tr -s ' ' <<<"$output")
+	assert_contains "Egress: none" "allow 192.0.2.53/32:53 dns" "allow 198.51.100.7/32:443 allow" \
+		"deny everything else"
+}
+
+@test "a spec from another node lists what was not checked, which does not change the status" {
+	write_policy '{"runtimes": {"runc": {"path": "/missing"}}}'
+	report explain bundle
+	assert_json '[.refusals[].rule]' '["runtime"]'
+	report explain - <bundle/config.json
+	assert_success
+	assert_json '.unchecked | any(contains("whether runc is installed"))' true
+}
+
+@test "Kubernetes' annotations count only with its cgroup, or with its --root" {
+	claim_pod
+	report explain bundle
+	assert_json '[.tier, .pod]' '["standard",null]'
+	report explain --root /run/containerd/runc/k8s.io bundle
+	assert_json '[.tier, .pod.namespace]' '["trusted","kube-system"]'
+	edit_spec bundle '.linux.cgroupsPath = "/kubepods/pod1/x"'
+	report explain bundle
+	assert_json .tier '"trusted"'
+	report explain --root /run/docker/runtime-runc/moby bundle
+	assert_json .tier '"standard"'
+}
+
+@test "bad input is a refusal under its rule" {
+	report explain --tier "" bundle
+	assert_json '[.refusals[].rule]' '["bad-tier"]'
+	report explain --policy missing bundle
+	assert_json '[.refusals[].rule]' '["bad-policy"]'
+	echo '{"process": 1' >bundle/config.json
+	report explain bundle
+	assert_status 1
+	assert_json '[.tier, .refusals[].rule]' '[null,"bad-spec"]'
+}
+
+@test "a spec's text cannot steer the terminal, and its environment is not shown" {
+	edit_spec bundle '.annotations."run.oci.\u001b[2J" = "x" | .process.env += ["TOKEN=hunter2"]'
+	run "$RUNTIERCTL" explain bundle
+	assert_contains 'run.oci.\x1b[2J'
+	refute_contains $'\e' hunter2
+	report explain bundle
+	refute_contains hunter2
+}

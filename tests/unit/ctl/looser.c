@@ -1,0 +1,99 @@
+#include "ctl/looser.h"
+
+#include "runtime/runtime.h"
+#include "tests/unit/support.h"
+
+/* The keys in which untrusted is looser than standard, given each one's settings. */
+static const char *looser(const char *standard, const char *untrusted)
+{
+	struct arena *arena = test_arena();
+	struct buffer text = test_text(arena_printf(
+	        arena, "{'tiers': {'standard': {%s}, 'untrusted': {%s}}}", standard, untrusted));
+	struct error err;
+	const struct policy *policy = policy_parse(arena, &text, runtime_traits_at, &err);
+
+	cr_assert(policy, "%s", err.text);
+
+	struct strv keys = looser_keys(arena, policy, &policy->tiers[TIER_UNTRUSTED],
+	                               &policy->tiers[TIER_STANDARD]);
+
+	return strv_join(arena, &keys, " ");
+}
+
+static void expect_rows(const char *const rows[][3], size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		cr_expect_str_eq(looser(rows[i][0], rows[i][1]), rows[i][2], "{%s} below {%s}",
+		                 rows[i][0], rows[i][1]);
+}
+
+Test(looser, limits_switches_and_lists_are_compared_by_what_they_grant)
+{
+	static const char *const rows[][3] = {
+		{ "", "", "" },
+		{ "", "'pids': 0", "pids pod_pids" },
+		{ "'pids': 0", "'pids': 9999", "" },
+		{ "'memory': '1GiB'", "", "memory" },
+		{ "", "'non_root': false, 'service_account_token': true",
+		  "non_root service_account_token" },
+		{ "'capabilities': ['CAP_CHOWN']", "'capabilities': ['chown']", "" },
+		{ "'allow': {'devices': ['/dev/nvidia*']}",
+		  "'allow': {'devices': ['/dev/nvidia0']}", "" },
+		{ "'allow': {'host_paths': ['/etc']}", "'allow': {'host_paths': ['/etc/pki:ro']}",
+		  "" },
+		{ "'allow': {'host_paths': ['/etc:ro']}", "'allow': {'host_paths': ['/etc/pki']}",
+		  "allow.host_paths" },
+		{ "'allow': {'host_paths': ['/']}", "'allow': {'host_paths': ['*']}",
+		  "allow.host_paths" },
+		{ "", "'writable': {'exclude': ['/etc']}", "writable.exclude" },
+		{ "'read_only_root': false", "'writable': {'size': '9GiB'}", "" },
+	};
+
+	expect_rows(rows, LENGTH(rows));
+}
+
+Test(looser, egress_is_compared_by_what_it_lets_through)
+{
+	static const char *const rows[][3] = {
+		{ "", "'egress': {'mode': 'public'}", "" },
+		{ "", "'egress': {'mode': 'open'}", "egress" },
+		{ "", "'egress': {'allow': ['192.0.2.10:9000', '0.0.0.0/0:443']}", "" },
+		{ "", "'egress': {'allow': ['10.1.2.3:9000']}", "egress" },
+		{ "'egress': {'allow': ['10.0.0.0/8:1-99']}",
+		  "'egress': {'allow': ['10.1.2.3:99']}", "" },
+		{ "'egress': {'allow': ['10.0.0.0/8:1-99']}",
+		  "'egress': {'allow': ['10.1.2.3:99-100']}", "egress" },
+		{ "'egress': {'allow': ['10.0.0.0/9']}", "'egress': {'allow': ['10.0.0.0/8']}",
+		  "egress" },
+		{ "'egress': {'deny': ['2001:db8::/32']}", "'egress': {'mode': 'public'}",
+		  "egress" },
+		{ "'egress': {'dns': 'off'}", "", "egress" },
+		{ "", "'egress': {'dns': ['10.0.0.53']}", "" },
+	};
+
+	expect_rows(rows, LENGTH(rows));
+}
+
+/* So that a key added to the policy cannot be left out of the comparison. */
+Test(looser, trusted_is_looser_than_standard_in_every_key_that_differs)
+{
+	struct arena *arena = test_arena();
+	const struct policy *policy =
+	        policy_parse(arena, NULL, runtime_traits_at, &(struct error){ 0 });
+	const struct tier *trusted = &policy->tiers[TIER_TRUSTED],
+	                  *standard = &policy->tiers[TIER_STANDARD];
+	struct strv keys = looser_keys(arena, policy, trusted, standard);
+
+	json_each(member, trusted->source) {
+		const struct json *other = json_member(standard->source, member->key);
+
+		if (json_equal(member, other) || strv_has(&keys, member->key))
+			continue;
+		cr_expect_eq(member->type, JSON_OBJECT, "%s", member->key);
+		json_each(inner, member)
+			cr_expect(json_equal(inner, json_member(other, inner->key)) ||
+			                  strv_has(&keys, arena_printf(arena, "%s.%s", member->key,
+			                                               inner->key)),
+			          "%s.%s", member->key, inner->key);
+	}
+}

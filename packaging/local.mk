@@ -1,0 +1,53 @@
+EXTRA_DIST += \
+	packaging/build packaging/completion.bash packaging/debian packaging/kubernetes \
+	packaging/logrotate packaging/man packaging/policy.json packaging/rpm
+
+doc_DATA = $(wildcard $(srcdir)/README.md $(srcdir)/docs/*.md)
+
+kubernetesdir = $(pkgdatadir)/kubernetes
+kubernetes_DATA = $(wildcard $(srcdir)/packaging/kubernetes/*.*)
+kubernetes_examplesdir = $(kubernetesdir)/examples
+kubernetes_examples_DATA = $(wildcard $(srcdir)/packaging/kubernetes/examples/*.*)
+
+# The manual pages are made from docs/. Without lowdown, they are left out.
+LOWDOWN := $(shell command -v lowdown)
+man5_MANS = $(if $(LOWDOWN),runtier-policy.5)
+man8_MANS = $(if $(LOWDOWN),runtier.8 runtierctl.8)
+CLEANFILES += runtier-policy.5 runtier.8 runtierctl.8
+
+# $(call manual,SUMMARY,SEE ALSO). The requests after .TH keep paths and keys from being hyphenated.
+manual = $(AM_V_GEN)$(AWK) -v name=$(basename $@) -v summary='$(1)' -v see='$(2)' -f $^ >$@.md && \
+	$(LOWDOWN) -s -Tman --out-no-smarty --parse-no-intraemph -M title=$(basename $@) \
+		-M section=$(subst .,,$(suffix $@)) -M source='$(PACKAGE_STRING)' \
+		-M date=$$(date -u -r $(lastword $^) +%F) -o $@ $@.md && \
+	sed -i '/^\.TH /a .nh\n.ad l' $@ && rm $@.md
+
+runtier.8: packaging/man/prepare.awk packaging/man/runtier.md docs/rules.md
+	$(call manual,run containers at an isolation tier,runtierctl(8) runtier-policy(5) runc(8))
+runtierctl.8: packaging/man/prepare.awk docs/runtierctl.md
+	$(call manual,set up runtier and see what it enforces,runtier(8) runtier-policy(5))
+runtier-policy.5: packaging/man/prepare.awk docs/policy.md docs/egress.md
+	$(call manual,what each tier means on this node,runtier(8) runtierctl(8))
+
+installed_policy = $(DESTDIR)$(sysconfdir)/runtier/policy.json
+installed_rotation = $(DESTDIR)$(sysconfdir)/logrotate.d/runtier
+installed_completion = $(DESTDIR)$(datadir)/bash-completion/completions/runtierctl
+
+# Configuration belongs to the operator: it is never overwritten, and removed only if unchanged.
+install_once = test -e "$(2)" || test -L "$(2)" || $(INSTALL_DATA) -D $(srcdir)/$(1) "$(2)"
+remove_unchanged = ! cmp -s $(srcdir)/$(1) "$(2)" || rm "$(2)"
+
+install-data-local:
+	$(call install_once,packaging/policy.json,$(installed_policy))
+	$(call install_once,packaging/logrotate,$(installed_rotation))
+	$(INSTALL_DATA) -D $(srcdir)/packaging/completion.bash "$(installed_completion)"
+	$(if $(LOWDOWN),,@echo "lowdown is missing, so no manual pages were installed" >&2)
+
+uninstall-local:
+	$(call remove_unchanged,packaging/policy.json,$(installed_policy))
+	$(call remove_unchanged,packaging/logrotate,$(installed_rotation))
+	rm -f "$(installed_completion)"
+
+.PHONY: deb rpm
+deb rpm: dist
+	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages

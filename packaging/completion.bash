@@ -1,0 +1,28 @@
+# bash completion for runtierctl. Commands, options and targets come from its own --help.
+
+# _runtierctl_listed HEADING [COMMAND]: the names in the first column under that heading.
+_runtierctl_listed() {
+	"${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null |
+		sed -n "/^$1:/,/^\$/{ s/,//g; s/^  \(\([-a-z0-9]\+ \)\+\).*/\1/p }"
+}
+
+_runtierctl() {
+	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+	local command=${COMP_WORDS[1]} choices
+
+	# bash splits --tier=NAME into three words.
+	[[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	[[ $word != = ]] || word=
+	if ((COMP_CWORD == 1)); then
+		choices="$(_runtierctl_listed Commands) --help --version"
+	elif [[ $previous == --tier ]]; then
+		choices="trusted standard untrusted"
+	elif [[ $word == -* ]]; then
+		choices=$(_runtierctl_listed Options "$command")
+	elif [[ $previous != --policy && $previous != --config ]]; then
+		choices=$(_runtierctl_listed Targets "$command")
+	fi
+	mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")
+}
+
+complete -o default -F _runtierctl runtierctl

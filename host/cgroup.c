@@ -1,15 +1,25 @@
 #include "host/cgroup.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <libcgroup.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stddef.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
 
+#define USUAL_MOUNT "/sys/fs/cgroup"
+#define REMOVE_TIMEOUT_MS 5000
+#define REMOVE_POLL_MS 10
 #define SYSTEMCTL_TIMEOUT_MS 30000
 
 bool cgroups_of(struct arena *arena, const struct process *process, struct strv *cgroups,
@@ -31,6 +41,22 @@ static const char *split_line(struct arena *arena, const char *line, const char 
 	strsep(&rest, ":");
 	*controllers = rest ? strsep(&rest, ":") : "";
 	return rest;
+}
+
+struct strv cgroups_at(struct arena *arena, const char *path)
+{
+	struct strv own = { 0 }, there = { 0 };
+	struct error ignored;
+	const char *controllers;
+
+	if (path && path[0] == '/')
+		cgroups_of(arena, &(struct process){ .pid = getpid() }, &own, &ignored);
+	strv_each(line, &own) {
+		split_line(arena, line, &controllers);
+		strv_add(arena, &there,
+		         arena_printf(arena, "0:%s:%s", controllers, path_clean(arena, path)));
+	}
+	return there;
 }
 
 /* libcgroup 2.0 cannot look up a process's cgroup on v2. */
@@ -58,19 +84,45 @@ static bool start_library(struct error *err)
 	       error_set(err, "cannot find the cgroup mounts: %s", cgroup_strerror(code));
 }
 
+static bool is_mounted(const char *path, long type)
+{
+	struct statfs filesystem;
+
+	return statfs(path, &filesystem) == 0 && filesystem.f_type == type;
+}
+
+/* cgroup_init() clears a megabyte, so the library is asked only about an unusual layout. */
+static const char *find_mount(struct arena *arena, const char *controller)
+{
+	const char *usual = path_from(arena, USUAL_MOUNT, controller);
+	char *found = NULL;
+
+	if (is_mounted(USUAL_MOUNT, CGROUP2_SUPER_MAGIC))
+		return USUAL_MOUNT;
+	if (is_mounted(usual, CGROUP_SUPER_MAGIC))
+		return usual;
+	if (cgroup_init() == 0 && cgroup_get_subsys_mount_point(controller, &found) == 0)
+		usual = arena_strdup(arena, found);
+	free(found);
+	return usual;
+}
+
+static const char *file_in(struct arena *arena, const char *controller, const char *path,
+                           const char *file)
+{
+	return arena_printf(arena, "%s%s/%s", find_mount(arena, controller), path, file);
+}
+
 /* The words of a cgroup's file; none if it is absent. */
 static struct strv read_words(struct arena *arena, const char *controller, const char *path,
                               const char *file)
 {
-	char line[128] = "";
-	void *handle = NULL;
+	struct buffer text;
+	struct error ignored;
 
-	if (cgroup_read_value_begin(controller, path, (char *)file, &handle, line, sizeof(line)) !=
-	    0)
-		line[0] = '\0';
-	if (handle)
-		cgroup_read_value_end(&handle);
-	return strv_split(arena, line, " \n");
+	if (!file_read(arena, file_in(arena, controller, path, file), 4096, &text, &ignored))
+		return (struct strv){ 0 };
+	return strv_split(arena, text.data, " \n");
 }
 
 /* -1 for "max", and for a file that is absent. */
@@ -132,8 +184,7 @@ bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t 
 {
 	const char *path = cgroups_path(arena, cgroups, "pids");
 
-	if (!start_library(err))
-		return false;
+	(void)err;
 
 	int64_t own = path ? read_number(arena, "pids", path, "pids.current", 0) : -1;
 	int64_t least = tightest(arena, &path, read_pids);
@@ -163,10 +214,6 @@ static int64_t limit_of(const struct cgroup_limits *limits, const struct check *
 bool cgroups_check(struct arena *arena, const struct strv *cgroups,
                    const struct cgroup_limits *limits, struct error *err)
 {
-	if (!limits->pids && !limits->memory && !limits->millicpus)
-		return true;
-	if (!start_library(err))
-		return false;
 	for (size_t i = 0; i < LENGTH(checks); i++) {
 		const char *path = cgroups_path(arena, cgroups, checks[i].controller);
 		int64_t limit = limit_of(limits, &checks[i]);
@@ -223,6 +270,51 @@ bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *li
 	return true;
 }
 
+/* It must really be our cgroup: in a cgroup namespace, the mount may show another tree. */
+static void *move_in_place(void *unused)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	struct process self = { .pid = getpid() };
+	struct strv own = { 0 };
+	struct buffer members;
+	struct error ignored;
+
+	cgroups_of(arena, &self, &own, &ignored);
+
+	const char *path = cgroups_path(arena, &own, "pids");
+	const char *file = path ? file_in(arena, "pids", path, "cgroup.procs") : NULL;
+
+	if (!file || !file_read(arena, file, 1 << 20, &members, &ignored) ||
+	    !strstr(arena_printf(arena, "\n%s", members.data),
+	            arena_printf(arena, "\n%" PRId64 "\n", self.pid)))
+		return unused;
+
+	AUTO_CLOSE int fd = open(file, O_WRONLY | O_CLOEXEC);
+
+	file_write_all(fd, "0", 1);
+	return unused;
+}
+
+/*
+ * The first move between cgroups after a pause waits for an RCU grace period, some 10 ms,
+ * and the next ones do not. So we "move" to where we are, and the wait passes while the
+ * runtime starts.
+ */
+void cgroups_warm_up(void)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	sigset_t all;
+
+	/* Signals are for the main thread, which passes them on. */
+	sigfillset(&all);
+	pthread_attr_init(&attributes);
+	if (pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
+	    pthread_create(&thread, &attributes, move_in_place, NULL) == 0)
+		pthread_detach(thread);
+	pthread_attr_destroy(&attributes);
+}
+
 /* The kubelet names it podUID, or kubepods-QOS-podUID.slice. */
 static const char *find_pod(struct arena *arena, const char *path)
 {
@@ -242,7 +334,8 @@ static void write_pids(const char *path, int64_t cap)
 	cgroup_free(&group);
 }
 
-/* systemd puts a slice's files back to what it knows at every reload, so it has to be told. */
+/* systemd puts a slice's files back to what it knows at every reload, so it has to be told.
+ */
 static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, struct error *err)
 {
 	struct strv argv = STRV(access("/usr/bin/systemctl", X_OK) == 0 ? "/usr/bin/systemctl"
@@ -267,13 +360,13 @@ bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t ca
 		return error_set(err,
 		                 "the pod has no cgroup of its own to cap; turn on the kubelet's "
 		                 "cgroupsPerQOS, or set the tier's pod_pids to 0");
-	if (!start_library(err))
-		return false;
 
 	int64_t limit = read_pids(arena, pod);
 
 	if (limit >= 0 && limit <= cap)
 		return true;
+	if (!start_library(err))
+		return false;
 	if (!text_ends(pod, ".slice") || access("/run/systemd/system", F_OK) < 0)
 		write_pids(pod, cap);
 	else if (!tell_systemd(arena, path_base(pod), cap, err))
@@ -283,8 +376,20 @@ bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t ca
 	                 pod, cap);
 }
 
+/* A helper, such as gVisor's gofer, outlives the container's process by a moment. */
+static bool remove_when_empty(const char *path, int *patience_ms)
+{
+	for (; rmdir(path) < 0; *patience_ms -= REMOVE_POLL_MS) {
+		if (errno != EBUSY || *patience_ms <= 0)
+			return false;
+		usleep(REMOVE_POLL_MS * 1000);
+	}
+	return true;
+}
+
 void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id)
 {
+	int patience_ms = REMOVE_TIMEOUT_MS;
 	const char *controllers;
 
 	strv_each(line, cgroups) {
@@ -293,9 +398,11 @@ void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char 
 
 		if (!path || !strstr(path_base(path), id))
 			continue;
-		if (rmdir(arena_printf(arena, "/sys/fs/cgroup/%s%s", name ? name : controllers,
-		                       path)) < 0 &&
+		if (!remove_when_empty(arena_printf(arena, USUAL_MOUNT "/%s%s",
+		                                    name ? name : controllers, path),
+		                       &patience_ms) &&
 		    !*controllers)
-			rmdir(arena_printf(arena, "/sys/fs/cgroup/unified%s", path));
+			remove_when_empty(arena_printf(arena, USUAL_MOUNT "/unified%s", path),
+			                  &patience_ms);
 	}
 }

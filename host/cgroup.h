@@ -15,6 +15,9 @@ struct cgroup_limits {
 bool cgroups_of(struct arena *arena, const struct process *process, struct strv *cgroups,
                 struct error *err);
 
+/* The lines that a process will have once it is at an absolute path; none for any other path. */
+struct strv cgroups_at(struct arena *arena, const char *path);
+
 /* The path of a controller's cgroup among them, or NULL. */
 const char *cgroups_path(struct arena *arena, const struct strv *cgroups, const char *controller);
 
@@ -30,9 +33,12 @@ bool cgroups_check(struct arena *arena, const struct strv *cgroups,
 bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *limits,
                              struct error *err);
 
+/* Shortens the kernel's wait when a runtime, started next, moves a process into its cgroup. */
+void cgroups_warm_up(void);
+
 /* Lowers pids.max of the pod's cgroup above them, and never raises it. */
 bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
                      struct error *err);
 
-/* Removes those that are empty and carry the container's id. */
+/* Removes those that carry the container's id, once their last processes have ended. */
 void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id);

@@ -1,8 +1,10 @@
 /* What the verbs share: finding the container, the policy and the documents. */
 #include "shim/shim.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -43,6 +45,25 @@ struct record *shim_need_record(struct shim *shim, struct error *err)
 	error_remedy(err, "delete the container, and create it again");
 	error_rule(err, "record");
 	return NULL;
+}
+
+/* Each runtime keeps a container in a file or directory of its root named ID, ID_* or ID.*. */
+bool shim_may_be_in_root(const struct shim *shim)
+{
+	DIR *entries = shim->root ? opendir(shim->root) : NULL;
+	bool found = false;
+
+	if (!entries)
+		return !shim->root || errno != ENOENT;
+	errno = 0;
+	for (const struct dirent *entry; !found && (entry = readdir(entries));) {
+		const char *rest = text_after(entry->d_name, shim->command.id);
+
+		found = rest && strchr("_.", *rest);
+	}
+	found |= errno != 0;
+	closedir(entries);
+	return found;
 }
 
 /* The wrong runtime fails in silence: runc's `delete --force` succeeds on a live runsc container.

@@ -61,7 +61,7 @@ static bool check_id_is_free(struct shim *shim, const struct record *record, str
 		struct call call = shim_call(shim, old);
 
 		taken = process_is_alive(shim->arena, &old->process) || runtime_state(&call, err);
-	} else if (err->code != ENOENT) {
+	} else if (err->code != ENOENT || (shim->root && shim_may_be_in_root(shim))) {
 		taken = shim_find_container(shim, err) || err->code != ENOENT;
 	}
 	return !taken ||
@@ -87,6 +87,8 @@ static void fill_record(struct record *record, const struct plan *plan, const st
 	record->resolvers = plan->facts->resolvers;
 	record->pids = pids > 0 ? pids : 0;
 	record->host_limits = (struct cgroup_limits){ tier->pids, tier->memory, tier->millicpus };
+	record->cgroups =
+	        cgroups_at(record->arena, json_get_text(plan->document, "linux.cgroupsPath"));
 	record->host_pod_pids = plan->pod.role == POD_SANDBOX ? tier->pod_pids : 0;
 }
 
@@ -200,6 +202,7 @@ int shim_create(struct shim *shim, struct error *err)
 		error_rule(err, "record");
 		return -1;
 	}
+	cgroups_warm_up();
 	fill_record(record, shim->plan, shim->policy);
 
 	struct call call = shim_call(shim, record);

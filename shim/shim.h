@@ -43,6 +43,9 @@ struct record *shim_need_record(struct shim *shim, struct error *err);
  */
 struct record *shim_find_container(struct shim *shim, struct error *err);
 
+/* False if no runtime can have the container, which is known without starting one. */
+bool shim_may_be_in_root(const struct shim *shim);
+
 /* The policy that --policy names, or the node's own. */
 const struct policy *shim_load_policy(struct shim *shim, struct error *err);
 

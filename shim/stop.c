@@ -1,12 +1,9 @@
 /* kill and delete, which work whatever has become of the policy, the record or the runtime. */
 #include "shim/shim.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
-
-#include "base/text.h"
 
 /* Past these the runtime counts as hung. A delete may wait for processes, and run hooks. */
 #define KILL_TIMEOUT_MS 10000
@@ -38,22 +35,6 @@ int shim_kill(struct shim *shim, struct error *err)
 	return process_signal(shim->arena, &record->process, signal, err) ? 0 : -1;
 }
 
-/* Each runtime keeps a container in a file or directory of its root that starts with the id. */
-static bool may_be_in_root(const struct shim *shim)
-{
-	DIR *entries = shim->root ? opendir(shim->root) : NULL;
-	bool found = false;
-
-	if (!entries)
-		return true;
-	errno = 0;
-	for (const struct dirent *entry; !found && (entry = readdir(entries));)
-		found = text_after(entry->d_name, shim->command.id);
-	found |= errno != 0;
-	closedir(entries);
-	return found;
-}
-
 static bool delete_in_its_place(const struct record *record, bool force, struct error *err)
 {
 	if (!force && process_is_alive(record->arena, &record->process))
@@ -81,6 +62,9 @@ static int delete_container(struct shim *shim, const struct record *record, bool
 	/* A runtime that has lost its own state reports success for a container that lives on. */
 	if (status == 0 && force && process_is_alive(shim->arena, &record->process))
 		return delete_in_its_place(record, force, err) ? 0 : -1;
+	/* A runtime that was killed in create has made cgroups, and no note of them. */
+	if (status == 0 && !record->process.pid)
+		cgroups_remove(shim->arena, &record->cgroups, record->id);
 	return status;
 }
 
@@ -93,7 +77,8 @@ int shim_delete(struct shim *shim, struct error *err)
 	if (!place)
 		return -1;
 	/* Engines end every container with one more of these, which should start no runtime. */
-	if (force && access(place->directory, F_OK) < 0 && errno == ENOENT && !may_be_in_root(shim))
+	if (force && access(place->directory, F_OK) < 0 && errno == ENOENT &&
+	    !shim_may_be_in_root(shim))
 		return 0;
 
 	const struct record *record = shim_find_container(shim, err);

@@ -1,4 +1,4 @@
-/* A live process's cgroups, on v1 and v2, through libcgroup. */
+/* A live process's cgroups, on v1 and v2. The arena owns what is returned. */
 #pragma once
 
 #include "base/strv.h"
@@ -21,9 +21,20 @@ struct strv cgroups_at(struct arena *arena, const char *path);
 /* The path of a controller's cgroup among them, or NULL. */
 const char *cgroups_path(struct arena *arena, const struct strv *cgroups, const char *controller);
 
+/* The nearest cgroup, from `path` up, whose name matches one of the globs; or NULL. */
+const char *cgroups_find_above(struct arena *arena, const char *path, const struct strv *names);
+
+/* In the filesystem: a file of a controller's cgroup, and the folder of one of the lines. */
+const char *cgroups_file(struct arena *arena, const char *controller, const char *path,
+                         const char *file);
+const char *cgroups_folder(struct arena *arena, const char *line);
+
 /* The tightest pids.max that binds the process, and its own cgroup's pids.current. */
-bool cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
+void cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
                        int64_t *used, struct error *err);
+
+/* One cgroup's own pids.max, or -1 for none. */
+int64_t cgroups_pids_max(struct arena *arena, const char *path);
 
 /* Fails unless the cgroups hold the process to each limit that is set. */
 bool cgroups_check(struct arena *arena, const struct strv *cgroups,

@@ -1,5 +1,5 @@
 libruntier_a_SOURCES += \
-	host/cgroup.c host/cgroup.h \
+	host/cgroup.c host/cgroup.h host/cgroup_limits.c host/cgroup_pod.c host/cgroup_warm_up.c \
 	host/firewall.c host/firewall.h \
 	host/mounts.c host/mounts.h \
 	host/namespace.c host/namespace.h \

@@ -66,8 +66,7 @@ bool shim_may_be_in_root(const struct shim *shim)
 	return found;
 }
 
-/* The wrong runtime fails in silence: runc's `delete --force` succeeds on a live runsc container.
- */
+/* The wrong runtime fails in silence: runc's `delete --force` passes over a runsc container. */
 struct record *shim_find_container(struct shim *shim, struct error *err)
 {
 	struct record *record = load_record(shim, err);

@@ -5,7 +5,7 @@ libruntier_a_SOURCES += \
 	runtime/microvm/kvm.c runtime/microvm/kvm.h \
 	runtime/microvm/layout.h \
 	runtime/microvm/microvm.c runtime/microvm/microvm.h \
-	runtime/microvm/call.c runtime/microvm/check.c \
+	runtime/microvm/call.c runtime/microvm/check.c runtime/microvm/cover.c \
 	runtime/microvm/settings.c runtime/microvm/settings.h \
 	runtime/microvm/setup.c runtime/microvm/setup.h \
 	runtime/krun.c \

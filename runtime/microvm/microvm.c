@@ -38,7 +38,7 @@ static bool microvm_translate(struct record *record, struct json *spec, struct e
 	strv_each(folder, &system_folders)
 		if (access(folder, F_OK) == 0)
 			strv_add(arena, &translation.system_folders, folder);
-	if (!make_jail(arena, translation.jail, err) ||
+	if (!make_jail(arena, translation.jail, err) || !microvm_cover_hidden(record, spec, err) ||
 	    !file_replace(arena_printf(arena, "%s" JAIL_GUEST_SPEC, translation.jail),
 	                  json_print(translate_for_guest(&translation), JSON_LINE), 0600,
 	                  FILE_UNTIL_REBOOT, err))

@@ -12,5 +12,8 @@
 void microvm_check(const struct runtime_check *check);
 int microvm_call(struct call *call, struct error *err);
 
+/* Covers, on the host, whatever one of the spec's mounts hides in a bind. */
+bool microvm_cover_hidden(const struct record *record, struct json *spec, struct error *err);
+
 /* The part of the check that asks nothing of the node's programs. */
 void microvm_refuse_unsupported(struct plan *plan);

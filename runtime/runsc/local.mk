@@ -1,6 +1,7 @@
 libruntier_a_SOURCES += \
 	runtime/runsc/channel.c runtime/runsc/channel.h \
 	runtime/runsc/check.c \
+	runtime/runsc/delete.c \
 	runtime/runsc/flags.c \
 	runtime/runsc/launch.c runtime/runsc/launch.h \
 	runtime/runsc/member.c \

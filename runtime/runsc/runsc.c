@@ -96,8 +96,7 @@ static int call_runsc(struct call *call, struct error *err)
 			return exec_detached(call, err);
 		break;
 	case VERB_DELETE:
-		runsc_member_cancel(call);
-		break;
+		return runsc_delete(call, err);
 	case VERB_KILL:
 		return kill_container(call, err);
 	case VERB_PS:

@@ -9,6 +9,9 @@ int runsc_forward(struct call *call, struct error *err);
 bool runsc_describe_launch(const struct call *call, struct launch *launch, struct error *err);
 int runsc_unsupported(const char *what, const char *remedy, struct error *err); /* Returns -1. */
 
+/* delete.c */
+int runsc_delete(struct call *call, struct error *err);
+
 /* member.c */
 const struct record *runsc_sandbox_of(const struct record *member, struct error *err);
 int runsc_member_create(struct call *call, struct error *err);

@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# packaging/kubernetes, as "kubectl apply -k" installs it.
+
+load pods
+
+PACKAGING=$RUNTIER_TOP/packaging/kubernetes
+
+# manifest FILTER: a pod that the policy admits, changed by a jq filter.
+manifest() {
+	jq -n '{apiVersion: "v1", kind: "Pod", metadata: {name: "trial"}, spec: {
+		runtimeClassName: "runtier", automountServiceAccountToken: false,
+		containers: [{name: "main", image: "none"}]}} | '"$1"
+}
+
+# try FILTER [NAMESPACE]
+try() { manifest "$1" | kubectl --namespace "${2:-confined}" create --dry-run=server -f -; }
+
+is_enforced() { try 'del(.spec.runtimeClassName)' 2>&1 | grep "is confined"; }
+
+assert_frozen() {
+	run on "$@"
+	assert_failure
+	assert_contains "annotations cannot change"
+}
+
+# example FILE COMMAND...: creates the example's pod with the test image, and no scheduler.
+example() {
+	kubectl --namespace confined apply --dry-run=server -f "$PACKAGING/examples/$1.yaml" >/dev/null
+	kubectl create --dry-run=client -o json -f "$PACKAGING/examples/$1.yaml" |
+		jq --arg name "$1" --arg node "$CLUSTER_NODE" --arg image "$IMAGE" '
+		select(.kind != "Service") | .spec.template // . | .metadata += {name: $name, namespace: "confined"}
+		| .apiVersion = "v1" | .kind = "Pod" | .spec.nodeName = $node
+		| .spec.containers[0] |= {command: $ARGS.positional} + . + {image: $image}' --args "${@:2}" |
+		kubectl create -f - >/dev/null
+}
+
+setup_file() {
+	use_node
+	node_policy "$(sed '\|^ *//|d' "$PACKAGING/examples/policy.json")"
+	cluster_namespace confined platform
+	manifest '.metadata = {name: "older", finalizers: ["runtier.test/hold"]} | del(.spec.runtimeClassName)' |
+		kubectl --namespace confined create -f -
+	kubectl label namespace confined runtier.confine=true
+	wait_until "$PATIENCE" is_enforced
+	example mcp-server probe listen tcp 8080
+	example agent-shell
+	pod platform/built-here -
+	create_pods
+}
+
+teardown_file() { delete_pods; }
+
+@test "each RuntimeClass gives its pods a node selector and an overhead" {
+	for class in runtier runtier-standard runtier-untrusted; do
+		run kubectl --namespace confined create --dry-run=server -f - \
+			--output 'jsonpath={.spec.nodeSelector} {.spec.overhead}' \
+			< <(manifest ".spec.runtimeClassName = \"$class\"")
+		assert_success
+		assert_contains '{"runtier.ready":"true"}' '"memory":'
+	done
+}
+
+@test "a pod with no class, or with another, is rejected" {
+	kubectl create -f - <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass",
+		"metadata": {"name": "plain"}, "handler": "runc"}'
+	for change in 'del(.spec.runtimeClassName)' '.spec.runtimeClassName = "plain"'; do
+		run try "$change"
+		assert_failure
+		assert_contains "set runtimeClassName to runtier"
+	done
+}
+
+@test "any hostPath volume is rejected" {
+	run try '.spec.volumes = [{name: "a", emptyDir: {}}, {name: "b", hostPath: {path: "/srv"}}]'
+	assert_failure
+	assert_contains "hostPath volumes are not allowed"
+}
+
+@test "a token is rejected, automatic or projected under another name" {
+	for change in 'del(.spec.automountServiceAccountToken)' '.spec.volumes = [{name: "notes", projected:
+		{sources: [{configMap: {name: "a"}}, {serviceAccountToken: {path: "readme"}}]}}]'; do
+		run try "$change"
+		assert_failure
+		assert_contains "service-account tokens are not allowed"
+	done
+	run try '.spec.volumes = [{name: "notes", projected: {sources: [{configMap: {name: "a"}}]}}]'
+	assert_success
+}
+
+@test "a Secret that Kubernetes would fill with a token is rejected" {
+	secret() {
+		jq -n --arg type "$1" '{apiVersion: "v1", kind: "Secret", type: $type, metadata:
+			{name: "trial", annotations: {"kubernetes.io/service-account.name": "default"}}}' |
+			kubectl --namespace confined create --dry-run=server -f -
+	}
+	run secret kubernetes.io/service-account-token
+	assert_failure
+	assert_contains "in Secrets either"
+	secret Opaque
+}
+
+@test "a namespace without the label is left alone" {
+	run try 'del(.spec.runtimeClassName, .spec.automountServiceAccountToken)
+		| .spec.volumes = [{name: "a", hostPath: {path: "/srv"}}]' default
+	assert_success
+}
+
+@test "the tier annotation cannot be changed, removed or added, even through the status" {
+	assert_frozen annotate confined/agent-shell --overwrite runtier.tier=standard
+	assert_frozen annotate confined/agent-shell runtier.tier-
+	assert_frozen annotate confined/mcp-server runtier.tier=untrusted
+	assert_frozen annotate confined/mcp-server --overwrite runtier.writable=/srv
+	assert_frozen patch confined/agent-shell --subresource status \
+		--patch '{"metadata": {"annotations": null}}'
+	on annotate confined/agent-shell note=free
+}
+
+@test "a pod older than the label can still be released" {
+	on patch confined/older --type merge --patch '{"metadata": {"finalizers": null}}'
+	on delete confined/older
+}
+
+@test "the example MCP server becomes ready at standard" {
+	await_ready confined/mcp-server
+	run inside confined/mcp-server:server sh -c 'probe; probe write /var/cache/mcp'
+	assert_tier standard
+	assert_found /var/cache/mcp=ok
+}
+
+@test "the example shell runs commands at untrusted" {
+	await_ready confined/agent-shell
+	run inside confined/agent-shell:shell sh -c 'probe; probe write .'
+	assert_tier untrusted
+	assert_found .=ok
+}
+
+@test "the example policy gives a trusted pod a user, seccomp and no token" {
+	await_report platform/built-here
+	assert_found uid=65534 gid=65534 seccomp=2 root_writable=yes
+	run inside platform/built-here ls /var/run/secrets/kubernetes.io/serviceaccount/token
+	assert_failure
+	assert_contains "No such file"
+}

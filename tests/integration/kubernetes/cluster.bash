@@ -200,11 +200,13 @@ cluster_mask_sysctls() {
 	done
 }
 
+# Its collector counts a container that is about to start as dead. Were it to keep only one, it could
+# take the one before, and with it the exit code that a test waits for.
 cluster_start_kubelet() {
 	cluster_kubelet_config >"$CLUSTER_DIR/kubelet.yaml"
 	cluster_spawn kubelet "$CLUSTER_BIN/kubelet" --config "$CLUSTER_DIR/kubelet.yaml" \
 		--kubeconfig "$CLUSTER_DIR/kubeconfig" --hostname-override "$CLUSTER_NODE" \
-		--node-ip "$CLUSTER_GATEWAY"
+		--node-ip "$CLUSTER_GATEWAY" --maximum-dead-containers-per-container 2
 	cluster_await kubelet kubectl wait --for condition=Ready --timeout 5s "node/$CLUSTER_NODE"
 }
 

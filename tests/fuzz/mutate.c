@@ -104,7 +104,7 @@ static struct json *new_value(struct mutator *m, const struct json *like)
 	case JSON_NUMBER:
 		return new_number(m);
 	case JSON_STRING:
-		return new_text(m, json_text(like) ? like->text : "");
+		return new_text(m, like && like->type == JSON_STRING ? like->text : "");
 	default:
 		return json_new(m->arena, type);
 	}

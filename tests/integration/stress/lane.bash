@@ -1,0 +1,206 @@
+# What the files of this lane share. They call runtier as an engine would, with Docker's spec.
+#
+# By default a sweep runs a share of its cases, picked by STRESS_SEED. STRESS=full runs them all.
+# shellcheck disable=SC2034,SC2154 # bats and the tests set and read these variables
+
+# shellcheck source=tests/integration/lib/harness.bash
+source "${BASH_SOURCE[0]%/*}/../lib/harness.bash"
+# shellcheck source=tests/integration/stress/bundle.bash
+source "${BASH_SOURCE[0]%/*}/bundle.bash"
+
+BATS_TEST_NAME_PREFIX="$(basename "$BATS_TEST_FILENAME" .bats): "
+SEED=${STRESS_SEED:-1} WORK=/run/stress ROOT=/run/stress/root RECORDS=/run/runtier/containers
+read -ra RUNTIMES <<<"${STRESS_RUNTIMES:-runc crun runsc}"
+
+# Below the built-in limits, so that a policy that went unread shows.
+PIDS=100
+
+# What a workload says of itself.
+# shellcheck disable=SC2016 # the container's shell expands it
+REPORT='probe; probe syscall keyctl
+	for file in /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max; do
+		[ -f $file ] && read -r limit <$file && echo pids_max=$limit
+	done; echo end=yes'
+
+setup() {
+	private_host
+	mkdir -p $WORK
+	: >$WORK/failures
+	rm -rf "${AUDIT_LOG%/*}"
+	SPEC=$(docker_spec sh -c "$REPORT; exec probe pause")
+	PROCESS=$(jq -c --arg script "$REPORT" '.args = ["sh", "-c", $script] | del(.oomScoreAdj)' \
+		"$RUNTIER_TOP/tests/fixtures/specs/docker-28/exec.json")
+	use runc
+	choose main
+	BEFORE=$(host_state)
+}
+
+# After a failure, so that it is not blamed on the next test too.
+teardown() {
+	local bundle
+	umount --lazy /run/runtier "${AUDIT_LOG%/*}" $WORK/bundles/second 2>/dev/null || true
+	for bundle in "$WORK"/bundles/*; do
+		timeout 60 "$RUNTIER" --root $ROOT delete --force "${bundle##*/}" || true
+	done
+	rm -rf $WORK $RECORDS
+	find /sys/fs/cgroup/{,*/}bundles -depth -type d -delete 2>/dev/null || true
+}
+
+# use RUNTIME [PATH]: picks the tier and writes the policy under which containers get that runtime.
+use() {
+	RUNTIME=$1 TIER=standard
+	[[ $1 != runsc ]] || TIER=untrusted
+	write_policy "$(policy_for "$@")"
+}
+
+# gVisor's own network stack does not start on every kernel. The node lane covers it.
+policy_for() {
+	jq -n --arg runtime "$1" --arg path "${2-}" --argjson pids $PIDS '{
+		runtimes: {runsc: {network: "passthrough"}},
+		tiers: {standard: {pids: $pids}, untrusted: {pids: $pids}}
+	} | if $runtime == "crun" then .tiers.standard.runtime = "crun" else . end
+	  | if $path != "" then .runtimes[$runtime].path = $path else . end'
+}
+
+# choose ID [SPEC]: makes it the container that the functions below are about, with a fresh bundle.
+choose() {
+	ID=$1 BUNDLE=$WORK/bundles/$1
+	write_bundle "$BUNDLE" "$ID" "${2:-$SPEC}"
+	: >"$BUNDLE/output"
+}
+
+# runtier ARG...: under the tier's name, and under the command in UNDER, if any.
+runtier() {
+	timeout --foreground --kill-after 5 120 "${UNDER[@]}" "$RUNTIER-$TIER" --root $ROOT "$@" \
+		</dev/null 3>&- 4>&-
+}
+
+# The container keeps the output of the command that creates it.
+creating() {
+	"$@" >>"$BUNDLE/output" 2>&1 && return
+	cat "$BUNDLE/output"
+	return 1
+}
+
+create() { creating runtier "$@" create --bundle "$BUNDLE" "$ID"; }
+
+# launch [GLOBAL_FLAG...]: leaves the container running, with its process in $PID.
+launch() { create "$@" && runtier start "$ID" && await_report; }
+
+has_reported() { [[ $(<"$BUNDLE/output") == *end=yes* ]]; }
+
+# Sets $PID, and $output to the report.
+await_report() {
+	local deadline=$((SECONDS + 120))
+	[[ $(runtier state "$ID") =~ \"pid\":\ *([0-9]+) ]] || fail "$ID has no state" || return
+	PID=${BASH_REMATCH[1]}
+	until has_reported; do
+		[[ -e /proc/$PID ]] && ((SECONDS < deadline)) ||
+			fail "$ID did not report:" "$(<"$BUNDLE/output")" || return
+		sleep 0.02
+	done
+	status=0 output=$(<"$BUNDLE/output")
+}
+
+# exec_report [DOCUMENT]: Docker's exec, which asks for root and its capabilities.
+exec_report() {
+	printf '%s\n' "${1:-$PROCESS}" >"$BUNDLE/process-$BASHPID.json"
+	runtier exec --process "$BUNDLE/process-$BASHPID.json" "$ID"
+}
+
+# The report in $output shows all of the tier.
+assert_tier() {
+	case $TIER in
+	trusted) assert_found uid=0 no_new_privs=1 gvisor=no root_writable=yes ;;
+	standard)
+		assert_unprivileged 65534 && assert_found gvisor=no root_writable=no "pids_max=$PIDS" &&
+			{ [[ $output =~ keyctl=(EPERM|ENOSYS) ]] || fail "no filter:" "$output"; }
+		;;
+	untrusted) assert_unprivileged 65534 && assert_found gvisor=yes root_writable=no "rlimit_nproc=$PIDS" ;;
+	esac && { [[ $TIER == trusted || ! $output =~ groups=([0-9]+,)*0[^0-9] ]] || fail "in group 0"; }
+}
+
+# The same for a container's first process, and its egress rules are in place.
+assert_confined() {
+	assert_tier || return
+	[[ $TIER == trusted || $(nsenter --net --target "$PID" nft list ruleset) == *'goto blocked'* ]] ||
+		fail "$ID has no egress rules"
+}
+
+assert_never_ran() { [[ $(<"$BUNDLE/output") != *uid=* ]] || fail "$ID ran:" "$(<"$BUNDLE/output")"; }
+
+# traces_of PATTERN: the records, runtime state and cgroups of the ids that match.
+traces_of() {
+	local path
+	# shellcheck disable=SC2231 # it is a pattern
+	for path in "$RECORDS"/????????????????-$1 "$ROOT"/{$1,$1_*} /sys/fs/cgroup/{,*/}bundles/$1/; do
+		[[ ! -e $path ]] || echo "$path"
+	done
+}
+
+# Forcing is what engines do last, whatever came before.
+remove() { runtier delete --force "$ID" && assert_equal "$(traces_of "$ID")" ""; }
+
+# Whatever a container leaves running is adopted by our PID 1.
+host_state() {
+	ps --ppid 1 -o pid=,args=
+	cut -d' ' -f5 /proc/self/mountinfo
+	traces_of '*'
+}
+
+is_as_before() { diff <(echo "$BEFORE") <(host_state); }
+
+assert_nothing_left() { wait_until 30 is_as_before; }
+
+assert_audit_whole() {
+	jq --raw-input --exit-status 'fromjson | .event' "$AUDIT_LOG" >/dev/null &&
+		assert_equal "$(tail -c 1 "$AUDIT_LOG")" ""
+}
+
+# share COUNT: passes that many of the lines on standard input; for gVisor, which is slow, a fifth.
+share() {
+	local count=$1
+	[[ $RUNTIME != runsc ]] || count=$(($1 / 5))
+	if [[ ${STRESS-} == full ]]; then
+		cat
+	else
+		awk -v seed="$SEED" 'BEGIN { srand(seed) } { print rand() "\t" $0 }' | sort -n |
+			sed -n "1,${count}s/^[^\t]*\t//p"
+	fi
+}
+
+# sweep WORKERS FUNCTION: calls FUNCTION NUMBER WORD... for each line of standard input, in a
+# shell that ends at the first failing command. Every case runs, and all failures are shown.
+sweep() {
+	local cases worker workers=()
+	mapfile -t cases
+	((${#cases[@]})) || fail "there are no cases" || return
+	: >$WORK/tally
+	for ((worker = 0; worker < $1; worker++)); do
+		work "$@" &
+		workers+=($!)
+	done
+	wait "${workers[@]}"
+	echo "# $RUNTIME: ${#cases[@]} cases$(sort $WORK/tally | uniq -c | awk '{ printf ", %s %s", $1, $2 }')" >&3
+	[[ ! -s $WORK/failures ]] || fail "$(head -n 150 $WORK/failures)"
+}
+
+# bats traces every command, which would be most of the time.
+work() {
+	local number words log=$WORK/worker-$worker.log
+	trap - DEBUG ERR
+	set +e
+	for ((number = worker; number < ${#cases[@]}; number += $1)); do
+		read -ra words <<<"${cases[number]}"
+		(
+			set -e
+			"$2" "$number" "${words[@]}"
+		) >"$log" 2>&1
+		# shellcheck disable=SC2181 # as a condition, the case would not end at a failure
+		(($? == 0)) || printf '%s\n' "FAILED under $RUNTIME: ${cases[number]}" "$(<"$log")" >>$WORK/failures
+	done
+}
+
+# tally WORD: counts an outcome of the sweep.
+tally() { echo "$1" >>$WORK/tally; }
+tallied() { grep -cx "$1" $WORK/tally || true; }

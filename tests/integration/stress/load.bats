@@ -1,0 +1,75 @@
+# Many container lives at once.
+# shellcheck disable=SC2119,SC2030,SC2031 # arguments are optional; each case has its own shell
+
+# shellcheck source=tests/integration/stress/lane.bash
+source "$BATS_TEST_DIRNAME/lane.bash"
+
+# A line for each life: its tier and runtime.
+lives() {
+	local life kinds=(standard\ {runc,crun,runc,crun,runc,crun} trusted\ {runc,runc,runc} "untrusted runsc")
+	for ((life = 0; life < $1; life++)); do echo "${kinds[life % ${#kinds[@]}]}"; done
+}
+
+live() {
+	TIER=$2
+	choose "life-$1"
+	launch --policy "${POLICY%/*}/$3.json"
+	assert_confined
+	echo "create $ID $TIER $3" >>$WORK/expected
+	if (($1 % 7 == 0)); then
+		output=$(exec_report)
+		assert_tier
+		echo "exec $ID $TIER $3" >>$WORK/expected
+	fi
+	runtier kill "$ID" KILL
+	await_exit "$PID"
+	runtier delete "$ID"
+	remove
+	tally "$TIER/$3"
+}
+
+@test "lives across tiers, 16 at a time, are all confined and audited, and leave nothing" {
+	local runtime count=200
+	[[ ${STRESS-} != full ]] || count=1000
+	for runtime in runc crun runsc; do
+		policy_for $runtime | install -m 644 /dev/stdin "${POLICY%/*}/$runtime.json"
+	done
+
+	RUNTIME=all sweep 16 live < <(lives $count)
+
+	assert_equal "$(grep -c ^create $WORK/expected)" $count
+	assert_audit_whole
+	diff <(sort $WORK/expected) \
+		<(jq -r '"\(.event) \(.container) \(.tier) \(.runtime)"' "$AUDIT_LOG" | sort)
+	assert_nothing_left
+}
+
+contend() {
+	ID=contested BUNDLE=$WORK/rival-$1
+	write_bundle "$BUNDLE" $ID "$SPEC"
+	if create; then
+		tally won
+		ln -s "$BUNDLE" $WORK/winner
+	else
+		tally refused
+		[[ $(<"$BUNDLE/output") == *'[record]'*'already exists'* ]]
+	fi
+}
+
+@test "of 16 creates of one id at once, one wins, and the losers do it no harm" {
+	local runtime
+	for runtime in "${RUNTIMES[@]}"; do
+		use "$runtime"
+		sweep 16 contend < <(seq 16)
+		assert_equal "$(tallied won)" 1
+
+		choose contested
+		BUNDLE=$WORK/winner
+		runtier start "$ID"
+		await_report
+		assert_confined
+		remove
+		rm -r $WORK/winner $WORK/rival-*
+	done
+	assert_nothing_left
+}

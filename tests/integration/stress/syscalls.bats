@@ -1,0 +1,185 @@
+# runtier is killed at each of its own system calls, and each of them is made to fail.
+# shellcheck disable=SC2119,SC2030,SC2031,SC2034 # arguments are optional; each case has its own shell
+
+# shellcheck source=tests/integration/stress/lane.bash
+source "$BATS_TEST_DIRNAME/lane.bash"
+
+# It follows runtier's threads and children, up to where one becomes the runtime.
+STRACE=(strace --follow-forks --detach-on=execve --quiet=attach)
+
+# Prints "CALL NTH FAULT" for each call in a trace, from where the dynamic loader has finished.
+# strace counts the calls of each name in each thread. Some calls have no way to fail.
+faults_in() {
+	awk '$2 ~ /^[a-z_0-9]+\(/ {
+		call = substr($2, 1, index($2, "(") - 1)
+		place = call " " ++count[$1, call]
+		if (loaded && !seen[place]++) {
+			print place, "signal=KILL"
+			if (call !~ /^(brk|exit|exit_group|get[a-z]*id|umask)$/) print place, "error=EIO"
+		}
+		if (/RLIMIT_STACK/) loaded = 1
+	}' "$1"
+}
+
+# injecting CALL NTH FAULT COMMAND...: sets $status and $output. A CALL of "all" only traces.
+injecting() {
+	local trace=$WORK/trace-$BASHPID UNDER=("${STRACE[@]}")
+	[[ $1 != all ]] || trace=$WORK/trace
+	UNDER+=(--output "$trace")
+	[[ $1 == all ]] || UNDER+=(--trace "$1" --inject "$1:$3:when=$2")
+	status=0
+	output=$("${@:4}" 2>&1) || status=$?
+	echo "exit status $status: $output"
+	if [[ $(<"$trace") =~ INJECTED|killed\ by\ SIGKILL ]]; then tally injected; else tally missed; fi
+	tail -n 2 "$trace"
+}
+
+# sweep_calls COUNT FUNCTION: a first case without a fault shows which calls there are.
+# FAULT=error leaves the kills out.
+sweep_calls() {
+	# The first container of all also makes folders and caches.
+	"$2" first all - - >/dev/null
+	"$2" trace all - - >/dev/null
+	sweep 4 "$2" < <(faults_in $WORK/trace | grep " ${FAULT-}" | share "$1")
+	# How often a wait is called depends on timing.
+	assert_between "$(tallied missed)" 0 $((2 + $(tallied injected) / 20))
+	assert_audit_whole
+}
+
+# An engine would not start what it failed to create, but a person might.
+start_if_possible() {
+	if runtier start "$ID" || [[ $(runtier state "$ID") == *'"running"'* ]]; then
+		await_report
+		assert_confined
+		grep -q "\"event\":\"create\".*\"$ID\"" "$AUDIT_LOG"
+		tally confined
+	else
+		assert_never_ran
+		tally stopped
+	fi
+}
+
+faulty_create() {
+	choose "$RUNTIME-$1"
+	injecting "${@:2}" create
+
+	local config
+	config=$(<"$BUNDLE/config.json")
+	[[ $1 != first ]] || HARDENED=${config//$ID/@ID@}
+	[[ $config == "${SPEC//@ID@/$ID}" || $config == "${HARDENED//@ID@/$ID}" ]] ||
+		fail "config.json is neither as it came nor hardened: $config"
+	start_if_possible
+	remove
+}
+
+faulty_start() {
+	choose "$RUNTIME-$1"
+	create
+	injecting "${@:2}" runtier start "$ID"
+	start_if_possible
+	remove
+}
+
+faulty_exec() {
+	injecting "${@:2}" exec_report
+	if [[ $output == *uid=* ]]; then
+		status=0 assert_tier
+		tally confined
+	else
+		assert_failure
+		tally stopped
+	fi
+}
+
+faulty_delete() {
+	choose "$RUNTIME-$1"
+	launch
+	injecting "${@:2}" runtier delete --force "$ID"
+	((status != 0)) || await_exit "$PID"
+	if output=$(exec_report 2>&1); then
+		status=0 assert_confined
+		tally confined
+	else
+		refute_contains uid=
+		tally stopped
+	fi
+	remove
+	await_exit "$PID"
+}
+
+sweep_each_runtime() {
+	local runtime
+	for runtime in "${RUNTIMES[@]}"; do
+		use "$runtime"
+		sweep_calls "$@"
+	done
+	assert_nothing_left
+}
+
+@test "after a fault in create, the container is confined or never runs, and can be deleted" {
+	sweep_each_runtime 40 faulty_create
+}
+
+@test "after a fault in start, the container runs only with its limits and egress rules" {
+	sweep_each_runtime 20 faulty_start
+}
+
+@test "after a fault in delete, the container is gone or still confined, and can be deleted" {
+	sweep_each_runtime 15 faulty_delete
+}
+
+@test "after a fault in exec, the process is confined and audited, or never runs" {
+	local runtime
+	for runtime in "${RUNTIMES[@]}"; do
+		use "$runtime"
+		choose "$runtime"
+		launch
+		sweep_calls 30 faulty_exec
+		(($(grep -c "\"event\":\"exec\".*\"$ID\"" "$AUDIT_LOG") >= $(tallied confined)))
+		remove
+	done
+	assert_nothing_left
+}
+
+faulty_refusal() {
+	choose "refused-$1"
+	injecting "${@:2}" create
+	assert_failure
+	[[ $2 != all ]] || assert_refused "$RULE"
+	remove
+}
+
+# sweep_refusal RULE JQ_FILTER
+sweep_refusal() {
+	local RULE=$1 SPEC=$SPEC
+	SPEC=$(jq -c "$2" <<<"$SPEC")
+	RUNTIME=$1 FAULT=error sweep_calls 10 faulty_refusal
+}
+
+binding() { echo ".mounts += [{destination: \"/mnt\", type: \"bind\", source: \"$1\", options: [\"rbind\"]}]"; }
+joining() { echo "(.linux.namespaces[] | select(.type == \"$1\")).path = \"$2\""; }
+
+# These are the refusals that rest on looking at the host. /run, which is protected, and PID 1 are
+# the lane's own.
+@test "no fault turns a refusal into an admission" {
+	local dir=$BATS_TEST_TMPDIR listener
+	mkdir -p $WORK/protected "$dir"/{alias,engine,live/deep}
+	ln -s $WORK/protected "$dir/link"
+	mount --bind $WORK/protected "$dir/alias"
+	"$PROBE" listen tcp 1 "$dir/engine/docker.sock" &>/dev/null 3>&- &
+	listener=$!
+	wait_until 20 test -S "$dir/engine/docker.sock"
+	kill $listener
+	"$PROBE" listen tcp 1 "$dir/live/deep/my-docker.sock" &>/dev/null 3>&- &
+	listener=$!
+	wait_until 20 test -S "$dir/live/deep/my-docker.sock"
+
+	sweep_refusal host-socket "$(binding "$dir/live")"
+	kill $listener
+	sweep_refusal host-path "$(binding "$dir/link")"
+	sweep_refusal host-path "$(binding "$dir/alias")"
+	sweep_refusal host-socket "$(binding "$dir/engine")"
+	sweep_refusal host-namespace "$(joining network /proc/1/ns/net)"
+	sweep_refusal host-namespace "$(joining ipc /proc/1/ns/ipc)"
+	umount "$dir/alias"
+}

@@ -96,6 +96,12 @@ void boot_mount_share(void)
 	         ",upperdir=/run/upper,workdir=/run/work");
 }
 
+/* On a writable root, crun would protect its own program by copying it and starting again. */
+void boot_seal_root(void)
+{
+	must(mount(NULL, "/", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL), "seal the root");
+}
+
 /* The driver learns of the port, and then of the host's end of it, in its own time. */
 int boot_open_link(void)
 {

@@ -15,6 +15,7 @@ int must(int result, const char *action);
 void boot_mount_system(void);
 void boot_load_modules(const char *folder);
 void boot_mount_share(void);
+void boot_seal_root(void);
 
 /* Waits until the host is connected. */
 int boot_open_link(void);

@@ -127,6 +127,7 @@ int main(void)
 	boot_mount_system();
 	boot_load_modules(GUEST_MODULES);
 	boot_mount_share();
+	boot_seal_root();
 	network_start_loopback();
 	guest.children = watch_children();
 	guest.link.fd = boot_open_link();

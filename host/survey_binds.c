@@ -1,6 +1,7 @@
 /* What each bind mount's source really is. */
 #include "host/survey.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,6 +18,12 @@ struct binds_survey {
 	struct strv sockets; /* Engines' sockets that are in use. */
 };
 
+/* Whether a failed look-up means that nothing is there for us. Any other error is no answer. */
+static bool is_absent(void)
+{
+	return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
+}
+
 /* Engines with a custom socket path keep the usual word in its name. */
 static bool read_engine_sockets(struct binds_survey *s, struct error *err)
 {
@@ -31,9 +38,14 @@ static bool read_engine_sockets(struct binds_survey *s, struct error *err)
 	for (const char *line; (line = strsep(&text.data, "\n"));) {
 		const char *path = strstr(line, " /");
 
-		if (path && strv_matches(&names, path_base(path)) &&
-		    (path = file_resolve(s->arena, path + 1)))
-			strv_add_once(s->arena, &s->sockets, path);
+		if (!path || !strv_matches(&names, path_base(path)))
+			continue;
+
+		/* One that does not resolve counts by the name that it was bound to. */
+		const char *resolved = file_resolve(s->arena, ++path);
+
+		if (resolved || !is_absent())
+			strv_add_once(s->arena, &s->sockets, resolved ? resolved : path);
 	}
 	s->sockets_read = true;
 	return true;
@@ -54,10 +66,14 @@ static bool find_engine_socket(struct binds_survey *s, int directory, struct bin
 				bind->engine_socket = socket;
 	}
 	/* An engine that is stopped, or in another network namespace, is not in that list. */
-	strv_each(name, &paths_engine_sockets)
-		if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    S_ISSOCK(status.st_mode))
+	strv_each(name, &paths_engine_sockets) {
+		bool there = fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+
+		if (!there && !is_absent())
+			return error_errno(err, "cannot examine the bind source %s", bind->path);
+		if (there && S_ISSOCK(status.st_mode))
 			bind->engine_socket = path_from(s->arena, bind->path, name);
+	}
 	return true;
 }
 

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-/* What follows a panic is a register dump and a reboot. */
+/* What follows a panic is a register dump, and virtio_loop is virtiofsd seeing QEMU go. */
 static void end_line(struct console *console)
 {
 	char line[FRAME_TEXT_MAX + 1];
 
 	frame_clean_text(console->partial, console->size, line);
 	console->size = 0;
-	if (console->settled || line[0] == '\0')
+	if (console->settled || line[0] == '\0' || strstr(line, "virtio_loop:"))
 		return;
 	memcpy(console->line, line, sizeof(line));
 	console->settled = strstr(line, "Kernel panic") || strstr(line, "init: cannot");

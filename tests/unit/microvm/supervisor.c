@@ -118,6 +118,15 @@ Test(microvm_session, a_guest_that_never_reads_is_given_up_on, .init = start)
 	cr_expect_eq(to_guest.state, LINK_STUCK);
 }
 
+Test(microvm_console, keeps_qemu_s_complaint_rather_than_virtiofsd_s_echo_of_it)
+{
+	const char text[] = "qemu: no memory\nvirtio_loop: Unexpected poll revents 11\n";
+	struct console console = { 0 };
+
+	console_add(&console, text, sizeof(text) - 1);
+	cr_expect_str_eq(console.line, "qemu: no memory");
+}
+
 Test(microvm_console, keeps_the_panic_rather_than_what_follows_it)
 {
 	const char text[] = "early\r\n\r\nKernel panic - \x1b[mno init\r\nCall Trace:\r\n";

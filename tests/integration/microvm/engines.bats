@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# A container's whole life under each of the other engines.
+# shellcheck disable=SC2030,SC2031
+
+load ../lib/harness
+load microvm
+
+setup_file() { use_microvm; }
+
+teardown() { stop_engines; }
+
+@test "Docker 20: a terminal, with --init, and Ctrl-C" {
+	local screen=$BATS_TEST_TMPDIR/screen
+	start_docker 20
+	run timeout 200 script -qefc "docker run --rm -it --init --runtime runtier-untrusted $IMAGE \
+		sh -c 'tty; uname -r; read -r line; echo \"<\$line>\"; exec sleep 200'" "$screen" < <(
+		exec 3>&-
+		wait_until 180 grep -q "$(guest_release)" "$screen" && printf 'typo\x7fed\r'
+		wait_until 30 grep -q '<typed>' "$screen" && printf '\x03'
+		sleep 30
+	)
+	assert_status 130
+	assert_contains /dev/pts/0 "<typed>"
+	assert_nothing_left
+}
+
+@test "Podman: standard streams, exec, a published port and the exit status" {
+	local dir=$BATS_TEST_TMPDIR code=0
+	start_podman
+	podman --runtime runtier-untrusted run --interactive --name vm --publish 198.51.100.1:8080:80 \
+		"$IMAGE" sh -c 'probe; cat; echo apart >&2; probe listen tcp 80; exit 7' \
+		<<<"said=hello" >"$dir/out" 2>"$dir/err" 3>&- &
+	wait_until 180 grep -q listen=ok "$dir/out"
+	wait_until 30 "$PROBE" connect tcp 198.51.100.1 8080
+	run podman exec --tty vm sh -c 'probe; tty'
+	assert_unprivileged
+	assert_contains /dev/pts/0
+	podman exec vm killall probe || true
+	wait $! || code=$?
+	assert_equal "$code $(<"$dir/err")" "7 apart"
+	run cat "$dir/out"
+	assert_unprivileged
+	assert_found "kernel=$(guest_release)" said=hello
+	podman rm vm
+	assert_nothing_left
+}
+
+@test "ctr: a writable root where the policy allows one, exec, and signals that only the guest can deliver" {
+	microvm_policy '{"tiers": {"untrusted": {"read_only_root": false}}}'
+	start_containerd
+	ctr run --detach --runc-binary "$RUNTIER-untrusted" "$IMAGE" vm sh -c 'sleep 600 & exec probe pause'
+	run ctr tasks exec --exec-id one vm sh -c 'probe; touch /var/tmp/new; exit 3'
+	assert_status 3
+	assert_contains "kernel=$(guest_release)" uid=65534 seccomp=2
+	test -e "$(compgen -G "${CONTAINERD_ADDRESS%/*}/containerd/*/default/vm/rootfs")/var/tmp/new"
+	ctr tasks kill --all --signal USR1 vm
+	wait_until 30 ctr tasks exec --exec-id two vm sh -c '! pidof sleep'
+	ctr tasks kill --signal STOP vm
+	wait_until 30 ctr tasks exec --exec-id three vm grep -q stopped /proc/1/status
+	ctr tasks delete --force vm
+	assert_nothing_left
+}

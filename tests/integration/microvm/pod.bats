@@ -9,7 +9,7 @@ setup_file() {
 	source "$RUNTIER_TOP/tests/integration/kubernetes/setup_suite.bash"
 	setup_suite
 	unset -f setup_suite # or bats warns that it did not call it
-	use_node
+	use_node 2
 	use_microvm
 	pod web untrusted - <<-'EOF'
 		volumes: [{name: work, emptyDir: {}}]

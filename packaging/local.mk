@@ -1,4 +1,4 @@
-EXTRA_DIST += \
+EXTRA_DIST += README.md \
 	packaging/build packaging/completion.bash packaging/debian packaging/kubernetes \
 	packaging/logrotate packaging/man packaging/policy.json packaging/rpm
 
@@ -12,8 +12,9 @@ kubernetes_examples_DATA = $(wildcard $(srcdir)/packaging/kubernetes/examples/*.
 # The manual pages are made from docs/. Without lowdown, they are left out.
 LOWDOWN := $(shell command -v lowdown)
 man5_MANS = $(if $(LOWDOWN),runtier-policy.5)
-man8_MANS = $(if $(LOWDOWN),runtier.8 runtierctl.8)
-CLEANFILES += runtier-policy.5 runtier.8 runtierctl.8
+man8_MANS = $(if $(LOWDOWN),runtier.8 runtierctl.8 $(tier_manuals))
+tier_manuals = runtier-trusted.8 runtier-standard.8 runtier-untrusted.8
+CLEANFILES += runtier-policy.5 runtier.8 runtierctl.8 $(tier_manuals)
 
 # $(call manual,SUMMARY,SEE ALSO). The requests after .TH keep paths and keys from being hyphenated.
 manual = $(AM_V_GEN)$(AWK) -v name=$(basename $@) -v summary='$(1)' -v see='$(2)' -f $^ >$@.md && \
@@ -28,6 +29,8 @@ runtierctl.8: packaging/man/prepare.awk docs/runtierctl.md
 	$(call manual,set up runtier and see what it enforces,runtier(8) runtier-policy(5))
 runtier-policy.5: packaging/man/prepare.awk docs/policy.md docs/egress.md
 	$(call manual,what each tier means on this node,runtier(8) runtierctl(8))
+$(tier_manuals):
+	$(AM_V_GEN)echo .so man8/runtier.8 >$@
 
 installed_policy = $(DESTDIR)$(sysconfdir)/runtier/policy.json
 installed_rotation = $(DESTDIR)$(sysconfdir)/logrotate.d/runtier

@@ -1,8 +1,13 @@
+# Its links would put the microVM's programs in both packages.
+%global _build_id_links none
+
 Name:           runtier
 Version:        0.1.0
 Release:        1%{?dist}
 Summary:        OCI runtime that confines containers by isolation tier
 License:        Apache-2.0
+Group:          System/Management
+Packager:       The runtier project
 Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc
@@ -30,6 +35,7 @@ Installing it changes no engine's configuration: run "runtierctl configure".
 %ifarch x86_64
 %package microvm
 Summary:        KVM microVM runtime for runtier
+Group:          System/Management
 Requires:       %{name}%{?_isa} = %{version}-%{release}
 Requires:       crun
 Requires:       kmod
@@ -50,6 +56,7 @@ machine. Run "runtierctl configure microvm" to prepare the guest's boot files.
 
 %install
 %make_install %{?runtier_strip:INSTALL_PROGRAM='install -s'}
+mkdir -p %{buildroot}%{_localstatedir}/log/%{name}
 %ifnarch x86_64
 rm -f %{buildroot}%{_libexecdir}/%{name}/runtier-{vmm,guest}
 %endif
@@ -60,6 +67,7 @@ rm -f %{buildroot}%{_libexecdir}/%{name}/runtier-{vmm,guest}
 %dir %{_sysconfdir}/%{name}
 %config(noreplace) %{_sysconfdir}/%{name}/policy.json
 %config(noreplace) %{_sysconfdir}/logrotate.d/%{name}
+%dir %{_localstatedir}/log/%{name}
 %{_bindir}/runtier*
 %{_libexecdir}/%{name}/
 %{_datadir}/%{name}/

@@ -134,7 +134,8 @@ dump() { run containerd --config config config dump; }
 	for engine in docker20 docker28; do
 		with_engine $engine
 		rm -f config*
-		containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' >config
+		containerd config default >../default
+		sed 's/SystemdCgroup = false/SystemdCgroup = true/' ../default >config
 		round_trip containerd
 		dump
 		assert_equal "$(grep -c 'SystemdCgroup = true' <<<"$output")" 5

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # runtierctl ps, with real containers under Docker, ctr and Podman.
+# shellcheck disable=SC2030,SC2031 # each test sets its own $id
 
 load ../lib/harness
 load ctl

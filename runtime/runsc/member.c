@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/text.h"
 #include "runtime/runsc/channel.h"
 #include "runtime/runsc/standin/protocol.h"
 
@@ -41,22 +40,6 @@ static const char *control_socket(const struct record *sandbox)
 	return access(in_root, F_OK) == 0 ? in_root : path_from(sandbox->arena, "/var/run", name);
 }
 
-/* The folder of a line of /proc/PID/cgroup, which is ID:CONTROLLERS:PATH. */
-static const char *cgroup_folder(struct arena *arena, const char *line)
-{
-	char *path = arena_strdup(arena, line);
-
-	strsep(&path, ":");
-
-	const char *hierarchy = path ? strsep(&path, ":") : "";
-
-	if (text_after(hierarchy, "name="))
-		hierarchy = text_after(hierarchy, "name=");
-	else if (!*hierarchy && access("/sys/fs/cgroup/cgroup.procs", F_OK) < 0)
-		hierarchy = "unified";
-	return arena_printf(arena, "/sys/fs/cgroup/%s%s", hierarchy, path ? path : "");
-}
-
 /*
  * containerd reports the usage of whichever cgroup it finds the stand-in in, and would charge its
  * own to the container. The container's lies beside the sandbox's, with one id for the other.
@@ -69,7 +52,7 @@ static bool join_cgroups(const struct record *member, const struct record *sandb
 	const char *pid = arena_printf(arena, "%d", front);
 
 	strv_each(line, &sandbox->cgroups) {
-		const char *folder = cgroup_folder(arena, line);
+		const char *folder = cgroups_folder(arena, line);
 		const char *id = strstr(path_base(folder), sandbox->id);
 
 		if (!id)

@@ -19,9 +19,11 @@ setup_file() {
 teardown_file() { delete_pods; }
 
 # assert_recovered POD CONTAINER: it ended as if by SIGKILL, and runs again at its tier.
+# The kubelet may first try again in a dead sandbox, which adds a failed start.
 assert_recovered() {
-	await "$1" "status(\"$2\") | .restartCount == 1 and .state.running"
-	assert_equal "$(field "$1" "status(\"$2\").lastState.terminated.exitCode")" 137
+	await "$1" "status(\"$2\") | .restartCount > 0 and .state.running"
+	field "$1" "status(\"$2\") | .lastState.terminated as \$last |
+		\$last.exitCode == 137 or (.restartCount > 1 and \$last.reason == \"StartError\")"
 	await_report "$1" "$2"
 	assert_tier untrusted
 }

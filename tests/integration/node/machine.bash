@@ -11,8 +11,9 @@ NODE_MEMORY=3G
 NODE_LIFETIME=${NODE_LIFETIME:-1200} # seconds
 NODE_PATIENCE=${NODE_PATIENCE:-400}  # seconds, for one command
 
-# The least that KVM and gVisor need. Vector units and five-level paging only slow emulation down.
-NODE_CPU=qemu64,+svm,+npt,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+fsgsbase,+xsave,+xsaveopt
+# What KVM and gVisor need, and little more: a larger model is slower. With xsave, a nested guest's
+# programs crash when a signal handler returns.
+NODE_CPU=qemu64,+svm,+npt,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+fsgsbase
 
 # With address randomisation, QEMU would translate each library again for every process.
 NODE_KERNEL_FLAGS=(console=ttyS0 quiet reboot=t panic=-1 systemd.unit=node.target

@@ -67,6 +67,17 @@ container_log() {
 # container_cgroup NAME: prints the cgroup of a Docker container's first process.
 container_cgroup() { cgroup_of "$(docker inspect --format '{{.State.Pid}}' "$1")"; }
 
+# KVM
+
+# QEMU emulates AMD's extensions on any host. On a real machine udev sets the device's group.
+start_kvm() {
+	modprobe --all kvm-amd tun
+	chgrp kvm /dev/kvm
+	chmod 660 /dev/kvm
+}
+
+kvm_processors() { find "/proc/$(pgrep qemu)/fd" -lname '*kvm-vcpu*' -printf '%l\n'; }
+
 # Rootless Podman
 
 as_tester() {
@@ -126,10 +137,11 @@ pod_slice() {
 
 newest_pod_address() { cat /var/lib/cni/networks/pods/last_reserved_ip.0; }
 
-# Prints the cgroup of every process that runs runsc or one of runtier's programs.
-gvisor_cgroups() {
-	find /proc/[0-9]*/exe \( -lname '*/runsc' -o -lname '*/runtier*' \) -printf '%h/cgroup\n' \
-		2>/dev/null | xargs -r cut -d: -f3 2>/dev/null || true
+# Prints the cgroup and the command line of every process of runsc or of runtier's programs.
+gvisor_processes() {
+	local pids
+	pids=$(find /proc/[0-9]*/exe -lname '*/runsc' -o -lname '*/runtier*' 2>/dev/null | cut -d/ -f3) || true
+	[[ -z $pids ]] || ps -ww --no-headers --format cgroup:1000,args --pid "${pids//$'\n'/,}" | tr -s ' '
 }
 
 # remove_pods POD...: waits until the kubelet has removed their cgroups.

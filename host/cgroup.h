@@ -31,7 +31,7 @@ const char *cgroups_folder(struct arena *arena, const char *line);
 
 /* The tightest pids.max that binds the process, and its own cgroup's pids.current. */
 void cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
-                       int64_t *used, struct error *err);
+                       int64_t *used);
 
 /* One cgroup's own pids.max, or -1 for none. */
 int64_t cgroups_pids_max(struct arena *arena, const char *path);

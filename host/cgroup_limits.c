@@ -76,9 +76,8 @@ static int64_t tightest(struct arena *arena, const char **path,
 }
 
 void cgroups_read_pids(struct arena *arena, const struct strv *cgroups, int64_t *limit,
-                       int64_t *used, struct error *err)
+                       int64_t *used)
 {
-	(void)err;
 	const char *path = cgroups_path(arena, cgroups, "pids");
 	int64_t own = path ? read_number(arena, "pids", path, "pids.current", 0) : -1;
 	int64_t least = tightest(arena, &path, cgroups_pids_max);

@@ -11,7 +11,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define STATE_TIMEOUT_MS 10000
+#define OWN_CALL_TIMEOUT_MS 10000
 
 /* Never $PATH, which is the caller's to choose, and which Podman leaves out of kill and delete. */
 static const struct strv directories =
@@ -114,11 +114,22 @@ struct json *runtime_state(const struct call *like, struct error *err)
 {
 	struct buffer output;
 	struct call call = { like->arena, command_for(&like->command, VERB_STATE), like->record,
-		             .timeout_ms = STATE_TIMEOUT_MS, .output = &output };
+		             .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
 	int status = runtime_call(&call, err);
 
 	if (status > 0)
 		error_set(err, "%s has no container %s", like->record->runtime.traits->name,
 		          call.command.id);
 	return status == 0 ? json_parse(call.arena, output, JSON_STRICT, err) : NULL;
+}
+
+void runtime_undo_create(const struct call *create)
+{
+	struct buffer output;
+	struct call call = { create->arena, command_for(&create->command, VERB_DELETE),
+		             create->record, .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
+	struct error ignored;
+
+	options_set(call.arena, &call.command.options, "force", NULL);
+	runtime_call(&call, &ignored);
 }

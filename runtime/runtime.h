@@ -74,6 +74,9 @@ int runtime_run(const struct call *call, const struct strv *argv, struct error *
  * none. */
 struct json *runtime_state(const struct call *like, struct error *err);
 
+/* Takes back a create that cannot be completed, as far as the runtime will. */
+void runtime_undo_create(const struct call *create);
+
 /* runc.c: runc's and crun's own operations, for runtimes that are built on them. */
 
 int runc_call(struct call *call, struct error *err);

@@ -10,8 +10,6 @@
 #include "host/stage.h"
 #include "runtime/decide.h"
 
-#define CLEANUP_TIMEOUT_MS 10000
-
 static const char *find_bundle(struct shim *shim, struct error *err)
 {
 	const char *given = options_value(&shim->command.options, "bundle");
@@ -160,22 +158,15 @@ static const char *ask_for_pid(struct call *call)
 	return path;
 }
 
-static bool note_process(struct shim *shim, struct record *record, const char *pid_file,
-                         struct error *err)
+/* Without one `start` is refused, if it has anything to check. */
+static bool note_process(struct record *record, const char *pid_file, struct error *err)
 {
-	struct call undo = { shim->arena, command_for(&shim->command, VERB_DELETE), record,
-		             .timeout_ms = CLEANUP_TIMEOUT_MS, .output = &(struct buffer){ 0 } };
 	struct error ignored;
 
-	/* Without one `start` is refused, if it has anything to check. */
-	if (!process_from_pid_file(shim->arena, pid_file, &record->process))
+	if (!process_from_pid_file(record->arena, pid_file, &record->process))
 		return true;
-	cgroups_of(shim->arena, &record->process, &record->cgroups, &ignored);
-	if (record_save(record, err))
-		return true;
-	options_set(shim->arena, &undo.command.options, "force", NULL);
-	runtime_call(&undo, &ignored);
-	return false;
+	cgroups_of(record->arena, &record->process, &record->cgroups, &ignored);
+	return record_save(record, err);
 }
 
 /* While a `run` waited, its container may have been deleted and the id given to another. */
@@ -215,8 +206,11 @@ int shim_create(struct shim *shim, struct error *err)
 
 	int status = prepare(shim, record, err) ? runtime_call(&call, err) : -1;
 
-	if (status == 0 && !waits && !note_process(shim, record, pid_file, err))
+	if (status == 0 && !waits && !note_process(record, pid_file, err)) {
+		call = shim_call(shim, record);
+		runtime_undo_create(&call);
 		status = -1;
+	}
 	if (waits ? status < 0 || !options_has(&shim->command.options, "keep") : status != 0)
 		forget(record, lock);
 	return status;

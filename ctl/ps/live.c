@@ -19,7 +19,7 @@ struct live live_read_process(struct arena *arena, const struct process *process
 	struct error ignored;
 
 	if (process->pid && cgroups_of(arena, process, &cgroups, &ignored))
-		cgroups_read_pids(arena, &cgroups, &live.allowed, &live.used, &ignored);
+		cgroups_read_pids(arena, &cgroups, &live.allowed, &live.used);
 	return live;
 }
 

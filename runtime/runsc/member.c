@@ -14,7 +14,6 @@
 #include "runtime/runsc/standin/protocol.h"
 
 #define CONSOLE_SOCKET "console.sock"
-#define UNDO_TIMEOUT_MS 10000
 
 static const char *minder_socket(const struct call *call)
 {
@@ -118,12 +117,7 @@ int runsc_member_create(struct call *call, struct error *err)
 
 	if (status == 0 && stand_in(call, sandbox, master, err))
 		return 0;
-
-	struct call undo = { call->arena, command_for(&call->command, VERB_DELETE), call->record,
-		             .timeout_ms = UNDO_TIMEOUT_MS, .output = &(struct buffer){ 0 } };
-
-	options_set(call->arena, &undo.command.options, "force", NULL);
-	runtime_call(&undo, &(struct error){ 0 });
+	runtime_undo_create(call);
 	return status > 0 ? status : -1;
 }
 

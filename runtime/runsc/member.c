@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "runtime/runsc/channel.h"
 #include "runtime/runsc/standin/protocol.h"
 
@@ -39,6 +40,30 @@ static const char *control_socket(const struct record *sandbox)
 	return access(in_root, F_OK) == 0 ? in_root : path_from(sandbox->arena, "/var/run", name);
 }
 
+static bool move_to_cgroup(struct arena *arena, pid_t process, const char *folder,
+                           struct error *err)
+{
+	const char *pid = arena_printf(arena, "%d", process);
+	AUTO_CLOSE int procs = open(path_from(arena, folder, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
+
+	return (procs >= 0 && file_write_all(procs, pid, strlen(pid))) ||
+	       error_errno(err, "cannot move the stand-in to %s", folder);
+}
+
+/*
+ * `runsc start` puts a member's gofer in the sandbox's cgroup, but under systemd it leaves it where
+ * the minder is. So the minder is born there, or the gofer would escape the pod's limits.
+ */
+static bool enter_sandbox_scope(const struct record *sandbox, struct error *err)
+{
+	strv_each(line, &sandbox->cgroups)
+		if (text_ends(line, ".scope") && strstr(path_base(line), sandbox->id) &&
+		    !move_to_cgroup(sandbox->arena, getpid(), cgroups_folder(sandbox->arena, line),
+		                    err))
+			return false;
+	return true;
+}
+
 /*
  * containerd reports the usage of whichever cgroup it finds the stand-in in, and would charge its
  * own to the container. The container's lies beside the sandbox's, with one id for the other.
@@ -48,7 +73,6 @@ static bool join_cgroups(const struct record *member, const struct record *sandb
                          struct error *err)
 {
 	struct arena *arena = member->arena;
-	const char *pid = arena_printf(arena, "%d", front);
 
 	strv_each(line, &sandbox->cgroups) {
 		const char *folder = cgroups_folder(arena, line);
@@ -59,12 +83,8 @@ static bool join_cgroups(const struct record *member, const struct record *sandb
 		folder = arena_printf(arena, "%.*s%s%s", (int)(id - folder), folder, member->id,
 		                      id + strlen(sandbox->id));
 		mkdir(folder, 0755);
-
-		AUTO_CLOSE int procs =
-		        open(path_from(arena, folder, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
-
-		if (procs < 0 || !file_write_all(procs, pid, strlen(pid)))
-			return error_errno(err, "cannot move the stand-in to %s", folder);
+		if (!move_to_cgroup(arena, front, folder, err))
+			return false;
 	}
 	return true;
 }
@@ -100,7 +120,7 @@ static bool stand_in(const struct call *call, const struct record *sandbox, int 
 {
 	struct launch launch;
 
-	if (!runsc_describe_launch(call, &launch, err))
+	if (!runsc_describe_launch(call, &launch, err) || !enter_sandbox_scope(sandbox, err))
 		return false;
 
 	pid_t front = launch_container(&launch, minder_socket(call), master,

@@ -55,6 +55,18 @@ teardown_file() { node_is_down || on_node systemctl stop kubelet; }
 	assert_found connect=ok
 }
 
+@test "all of an untrusted pod's processes are inside its capped slice" {
+	local slice line
+	slice=$(on_node pod_slice sandboxed)
+	assert_between "$(on_node cat "$slice/pids.max")" 1025 4000
+
+	run on_node gvisor_processes
+	assert_contains runsc-sandbox runsc-gofer "runtier-standin front"
+	for line in "${lines[@]}"; do
+		[[ /sys/fs/cgroup${line#0::} == "$slice"/* ]] || fail "outside $slice: $line"
+	done
+}
+
 @test "deleting the pods leaves no process, slice or record" {
 	on_node remove_pods sandboxed greedy
 	run on_node gvisor_processes

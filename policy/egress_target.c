@@ -108,7 +108,7 @@ bool egress_key_targets(const struct key *key, const struct json *value, void *f
 bool egress_key_dns(const struct key *key, const struct json *value, void *field, struct error *err)
 {
 	struct egress_dns dns = { .pinned = !text_is(json_text(value), "auto") };
-	struct egress_target target;
+	struct egress_target target = { 0 };
 
 	if (dns.pinned && !text_is(json_text(value), "off") &&
 	    !key_texts(key, value, &dns.resolvers, err))

@@ -18,8 +18,8 @@ static const char *rewritten(const char *line)
 Test(command, what_engines_send_goes_on_as_it_came)
 {
 	const struct strv lines =
-	        STRV("--root /r --log /l --log-format json --systemd-cgroup create --bundle /b "
-	             "--pid-file /p --console-socket /s id",
+	        STRV("--root /r --log /l --log-format json --systemd-cgroup start id",
+	             "create --bundle /b --pid-file /p --console-socket /s id",
 	             "exec --process /f --console-socket /s --detach --pid-file /p id",
 	             "update --resources=- id", "kill --all id 9", "delete --force id",
 	             "ps --format json id", "ps id -e -f", "--rootless=auto features",

@@ -143,9 +143,10 @@ debug() {
 
 container_id() { field "$1" "status(\"${2:-main}\").containerID | ltrimstr(\"containerd://\")"; }
 
+# By uid, since the kubelet is slow to collect the sandbox of an earlier pod of that name.
 sandbox_id() {
 	cluster_ctr containers list --quiet \
-		"labels.\"io.kubernetes.pod.name\"==${1#*/},labels.\"io.cri-containerd.kind\"==sandbox"
+		"labels.\"io.kubernetes.pod.uid\"==$(field "$1" .metadata.uid),labels.\"io.cri-containerd.kind\"==sandbox"
 }
 
 # task_pid ID: the host process that containerd takes for the container.

@@ -26,3 +26,6 @@ CLEANFILES += policy/builtin.inc
 # The file's bytes, as the items of a C array.
 policy/builtin.inc: policy/builtin.json
 	$(AM_V_GEN)$(MKDIR_P) policy && od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@
+
+# BUILT_SOURCES covers only "all", "check" and "install".
+policy/policy.$(OBJEXT): policy/builtin.inc

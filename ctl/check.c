@@ -50,7 +50,7 @@ static void warn_of_runtime(struct json *report, const struct policy *policy,
 	struct arena *arena = report->arena;
 	const struct runtime_config *runtime = policy_runtime(policy, tier->runtime);
 	const struct runtime_traits *traits = runtime->traits;
-	unsigned lacking = tier_controls(tier) & ~(traits->enforces | traits->stands_in);
+	unsigned lacking = policy_lacking_controls(tier, traits);
 	struct strv names = controls_to_names(arena, lacking);
 
 	if (lacking)

@@ -40,7 +40,7 @@ void report_runtime(struct json *object, const struct tier *tier,
                     const struct runtime_config *runtime)
 {
 	const struct runtime_traits *traits = runtime->traits;
-	unsigned lacking = tier_controls(tier) & ~(traits->enforces | traits->stands_in);
+	unsigned lacking = policy_lacking_controls(tier, traits);
 	struct strv waived = controls_to_names(object->arena, lacking & runtime->waived);
 
 	report_text(object, "runtime", traits->name);

@@ -158,3 +158,8 @@ const struct runtime_config *policy_runtime(const struct policy *policy, const c
 			return config;
 	return NULL;
 }
+
+unsigned policy_lacking_controls(const struct tier *tier, const struct runtime_traits *runtime)
+{
+	return tier_controls(tier) & ~(runtime->enforces | runtime->stands_in);
+}

@@ -12,6 +12,9 @@ struct runtime_traits {
 	const struct key *keys; /* Its own policy keys, all KEY_UNSTORED; or NULL. */
 };
 
+/* The tier's controls that the runtime neither enforces nor stands in for, waived or not. */
+unsigned policy_lacking_controls(const struct tier *tier, const struct runtime_traits *runtime);
+
 /* The runtimes that a policy may name: returns NULL past the last. */
 typedef const struct runtime_traits *runtime_catalog(size_t index);
 

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 
-#define MAX_PIDS 4194304 /* The kernel's. */
 #define PODS_PER_LIMIT 4
 
 const struct strv tier_names = STRV("trusted", "standard", "untrusted");
@@ -148,8 +147,8 @@ static const struct key keys[] = {
 	{ "runtime", key_text, AT(runtime) },
 	{ "no_new_privs", key_bool, AT(no_new_privs) },
 	{ "capabilities", key_capabilities, AT(capabilities) },
-	{ "pids", key_int, AT(pids), .most = MAX_PIDS },
-	{ "pod_pids", key_int, AT(pod_pids), .most = MAX_PIDS },
+	{ "pids", key_int, AT(pids), .most = TIER_MAX_PIDS },
+	{ "pod_pids", key_int, AT(pod_pids), .most = TIER_MAX_PIDS },
 	{ "memory", key_size, AT(memory) },
 	{ "cpus", key_cpus, AT(millicpus) },
 	{ "non_root", key_bool, AT(non_root) },
@@ -192,7 +191,7 @@ bool tier_read(const struct json *source, enum tier_level level, struct tier *ti
 	               &read, err))
 		return false;
 	if (read.pod_pids < 0)
-		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, MAX_PIDS);
+		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, TIER_MAX_PIDS);
 	*tier = read;
 	return true;
 }

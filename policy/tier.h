@@ -4,6 +4,8 @@
 #include "policy/egress.h"
 #include "seccomp/profile.h"
 
+#define TIER_MAX_PIDS 4194304 /* The kernel's. */
+
 /* From weakest to strongest. */
 enum tier_level {
 	TIER_TRUSTED,

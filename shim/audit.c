@@ -21,9 +21,7 @@ static void add_container(struct json *line, const struct tier *tier, const char
                           const struct runtime_config *runtime, const struct pod *pod)
 {
 	const struct strv waived = controls_to_names(
-	        line->arena, tier_controls(tier) &
-	                             ~(runtime->traits->enforces | runtime->traits->stands_in) &
-	                             runtime->waived);
+	        line->arena, policy_lacking_controls(tier, runtime->traits) & runtime->waived);
 
 	add_text(line, "tier", tier_name(tier->level));
 	add_text(line, "tier_source", source);

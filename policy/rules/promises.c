@@ -4,8 +4,7 @@
 static void refuse_unenforced(struct plan *plan, struct json *spec)
 {
 	const struct runtime_traits *runtime = plan->runtime.traits;
-	unsigned missing = tier_controls(plan->tier) &
-	                   ~(runtime->enforces | runtime->stands_in | plan->runtime.waived);
+	unsigned missing = policy_lacking_controls(plan->tier, runtime) & ~plan->runtime.waived;
 	struct strv names = controls_to_names(plan->arena, missing);
 
 	(void)spec;

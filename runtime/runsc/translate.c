@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-#define MAX_PIDS 4194304
-
 /*
  * A cgroup limit kills the sandbox where it should fail a fork, so it is only a backstop. On
  * systrap, N processes take up to (1 + CPUs) * N + 25 of the host's tasks; the rest is a margin for
@@ -17,7 +15,7 @@ static int64_t host_tasks(int64_t processes)
 {
 	int64_t cpus = MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 
-	return processes ? MIN((2 + cpus) * processes + 16 * cpus + 256, MAX_PIDS) : 0;
+	return processes ? MIN((2 + cpus) * processes + 16 * cpus + 256, TIER_MAX_PIDS) : 0;
 }
 
 static bool is_nproc(struct json *rlimit, void *lowest)

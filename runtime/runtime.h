@@ -55,7 +55,6 @@ struct runtime {
 
 /* table.c */
 
-const struct runtime *runtime_at(size_t index); /* NULL past the last. */
 const struct runtime *runtime_of(const struct runtime_config *config);
 runtime_catalog runtime_traits_at;
 

@@ -7,11 +7,6 @@ static const struct runtime *const runtimes[] = {
 	&runtime_runc, &runtime_crun, &runtime_runsc, &runtime_microvm, &runtime_krun,
 };
 
-const struct runtime *runtime_at(size_t index)
-{
-	return index < LENGTH(runtimes) ? runtimes[index] : NULL;
-}
-
 const struct runtime_traits *runtime_traits_at(size_t index)
 {
 	return index < LENGTH(runtimes) ? &runtimes[index]->traits : NULL;

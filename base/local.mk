@@ -1,5 +1,6 @@
 libruntier_a_SOURCES += \
 	base/arena.c base/arena.h \
+	base/clock.c base/clock.h \
 	base/error.c base/error.h \
 	base/file.c base/file.h \
 	base/path.c base/path.h \

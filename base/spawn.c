@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define OUTPUT_LIMIT (16 << 20)
@@ -67,23 +68,15 @@ static _Noreturn void run_child(const struct child *child, int report)
 	_exit(127);
 }
 
-static int64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static int wait_for(const struct child *child, pid_t pid, struct error *err)
 {
 	const struct spawn *spawn = child->spawn;
-	int64_t deadline = now_ms() + spawn->timeout_ms;
+	int64_t deadline = clock_ms() + spawn->timeout_ms;
 	int status;
 	pid_t ended;
 
 	while ((ended = waitpid(pid, &status, WNOHANG)) == 0) {
-		int64_t left = spawn->timeout_ms ? deadline - now_ms() : 3600 * 1000;
+		int64_t left = spawn->timeout_ms ? deadline - clock_ms() : 3600 * 1000;
 		struct timespec wait = { left / 1000, left % 1000 * 1000000 };
 		siginfo_t info;
 

@@ -5,8 +5,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ctl/engine/advice.h"
-#include "ctl/engine/apply.h"
+#include "ctl/configure/advice.h"
+#include "ctl/configure/apply.h"
 #include "ctl/output.h"
 #include "ctl/program.h"
 #include "ctl/report.h"
@@ -22,7 +22,7 @@ static struct buffer as_buffer(struct arena *arena, const char *text)
 	return (struct buffer){ copy, strlen(copy) };
 }
 
-static bool carry_out(const struct request *request, const struct engine *engine,
+static bool carry_out(const struct request *request, const struct target *engine,
                       struct change *change, struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
@@ -58,7 +58,7 @@ static bool carry_out(const struct request *request, const struct engine *engine
 	return true;
 }
 
-static enum status configure_engine(const struct request *request, const struct engine *engine,
+static enum status configure_engine(const struct request *request, const struct target *engine,
                                     struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
@@ -104,13 +104,13 @@ static enum status run(const struct request *request, struct json *report, struc
 	struct arena *arena = request->arena;
 	bool edits = request->config || request->remove;
 	struct strv targets = { 0 };
-	const struct engine *engine;
+	const struct target *engine;
 
 	if (text_is(request->operand, "microvm"))
 		return edits || request->dry_run
 		               ? misfit(request, "--config, --remove or --dry-run", err)
 		               : configure_microvm(request, report, err);
-	for (size_t i = 0; (engine = engine_at(i)); i++) {
+	for (size_t i = 0; (engine = target_at(i)); i++) {
 		if (text_is(request->operand, engine->name))
 			return request->policy ? misfit(request, "--policy", err)
 			                       : configure_engine(request, engine, report, err);
@@ -140,7 +140,7 @@ static void show_change(const struct request *request, const struct json *report
 	else
 		output_line(arena, PLAIN, "%s %s %s %s.",
 		            request->remove ? "Removed" : "Registered",
-		            strv_join(arena, &engine_runtime_names, ", "),
+		            strv_join(arena, &target_runtime_names, ", "),
 		            request->remove ? "from" : "in", file);
 	if (backup)
 		output_line(arena, PLAIN, "The old file is kept as %s.", backup);

@@ -10,8 +10,8 @@
 #include "ctl/explain_show.h"
 #include "ctl/report.h"
 #include "ctl/subcommand.h"
+#include "decide/decide.h"
 #include "host/node.h"
-#include "runtime/decide.h"
 
 #define CRI_ROOT "/run/containerd/runc/k8s.io"
 

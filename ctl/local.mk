@@ -14,14 +14,14 @@ libruntier_a_SOURCES += \
 	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
 	ctl/doctor/trial.c ctl/doctor/trial.h \
 	ctl/doctor/wire.c ctl/doctor/wire.h \
-	ctl/engine/advice.c ctl/engine/advice.h \
-	ctl/engine/apply.c ctl/engine/apply.h \
-	ctl/engine/containerd.c \
-	ctl/engine/cri.c ctl/engine/cri.h \
-	ctl/engine/docker.c \
-	ctl/engine/engine.c ctl/engine/engine.h \
-	ctl/engine/podman.c \
-	ctl/engine/toml.c ctl/engine/toml.h ctl/engine/toml_block.c \
+	ctl/configure/advice.c ctl/configure/advice.h \
+	ctl/configure/apply.c ctl/configure/apply.h \
+	ctl/configure/containerd.c \
+	ctl/configure/cri.c ctl/configure/cri.h \
+	ctl/configure/docker.c \
+	ctl/configure/target.c ctl/configure/target.h \
+	ctl/configure/podman.c \
+	ctl/configure/toml.c ctl/configure/toml.h ctl/configure/toml_block.c \
 	ctl/ps/live.c ctl/ps/live.h \
 	ctl/ps/metrics.c ctl/ps/metrics.h \
 	ctl/ps/sighting.c ctl/ps/sighting.h

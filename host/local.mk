@@ -1,11 +1,15 @@
 libruntier_a_SOURCES += \
-	host/cgroup.c host/cgroup.h host/cgroup_limits.c host/cgroup_pod.c host/cgroup_warm_up.c \
-	host/firewall.c host/firewall.h \
-	host/mounts.c host/mounts.h \
+	host/cgroup/cgroup.c host/cgroup/cgroup.h \
+	host/cgroup/limits.c \
+	host/cgroup/pod.c \
+	host/cgroup/warm_up.c \
 	host/namespace.c host/namespace.h \
-	host/nft.c host/nft.h \
+	host/network/firewall.c host/network/firewall.h \
+	host/network/nft.c host/network/nft.h \
 	host/node.c host/node.h \
 	host/process.c host/process.h \
-	host/record.c host/record.h host/record_format.c \
 	host/stage.c host/stage.h \
-	host/survey.c host/survey.h host/survey_binds.c host/survey_image.c
+	host/survey/binds.c \
+	host/survey/image.c \
+	host/survey/mounts.c host/survey/mounts.h \
+	host/survey/survey.c host/survey/survey.h

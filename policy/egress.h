@@ -1,4 +1,5 @@
-/* A tier's egress, and the ordered rules that it comes to. host/firewall.h installs them. */
+/* A tier's egress, and the ordered rules that it comes to. host/network/firewall.h installs them.
+ */
 #pragma once
 
 #include "policy/keys.h"

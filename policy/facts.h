@@ -1,4 +1,5 @@
-/* What the rules need to know about the host. host/survey.h gathers it, so that they do no I/O. */
+/* What the rules need to know about the host. host/survey/survey.h gathers it, so that they do no
+ * I/O. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,8 +1,6 @@
 libruntier_a_SOURCES += \
-	runtime/command.c runtime/command.h \
-	runtime/decide.c runtime/decide.h \
-	runtime/grammar.c runtime/grammar.h \
 	runtime/invoke.c \
+	runtime/krun.c \
 	runtime/runc.c \
 	runtime/runtime.h \
 	runtime/table.c

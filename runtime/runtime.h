@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/spawn.h"
-#include "host/record.h"
-#include "runtime/command.h"
+#include "command/command.h"
+#include "record/record.h"
 
 /* Set for every runtime that we start, so that runtier knows when it is being called as one. */
 #define RUNTIME_NESTING_VARIABLE "RUNTIER_IS_CALLER"

@@ -7,8 +7,8 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "decide/decide.h"
 #include "host/stage.h"
-#include "runtime/decide.h"
 
 static const char *find_bundle(struct shim *shim, struct error *err)
 {

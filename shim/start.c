@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "host/firewall.h"
-#include "host/survey.h"
+#include "host/network/firewall.h"
+#include "host/survey/survey.h"
 
 /* A pod's rules are installed once, with its sandbox. */
 static bool needs_firewall(const struct record *record)

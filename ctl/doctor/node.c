@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "ctl/configure/target.h"
 #include "ctl/doctor/doctor.h"
 #include "ctl/doctor/wire.h"
-#include "ctl/engine/engine.h"
 #include "ctl/program.h"
 #include "host/namespace.h"
-#include "host/nft.h"
+#include "host/network/nft.h"
 #include "runtime/microvm/kvm.h"
 #include "runtime/microvm/setup.h"
 #include "runtime/runtime.h"
@@ -138,7 +138,7 @@ static void check_runtime(const struct doctor *doctor, struct runtime_config con
 }
 
 /* An engine that does not know runtier is merely unused. One that half knows it misleads. */
-static void check_engine(const struct doctor *doctor, const struct engine *engine)
+static void check_engine(const struct doctor *doctor, const struct target *engine)
 {
 	struct change state = { doctor->arena, program_find(doctor->arena, engine->program),
 		                .config = engine->config };
@@ -154,7 +154,7 @@ static void check_engine(const struct doctor *doctor, const struct engine *engin
 	}
 	if (err.code == ENOENT)
 		error_remedy(&err, "to use it%s, run \"runtierctl configure %s\"",
-		             engine == &engine_containerd ? " for Kubernetes" : "", engine->name);
+		             engine == &target_containerd ? " for Kubernetes" : "", engine->name);
 	else
 		error_remedy(&err,
 		             "correct its configuration, or take the entry out and run "
@@ -172,6 +172,6 @@ void doctor_check_node(const struct doctor *doctor)
 	array_each(runtime, &doctor->policy->runtimes)
 		if (is_in_use(doctor->policy, runtime->traits->name))
 			check_runtime(doctor, *runtime);
-	for (size_t i = 0; engine_at(i); i++)
-		check_engine(doctor, engine_at(i));
+	for (size_t i = 0; target_at(i); i++)
+		check_engine(doctor, target_at(i));
 }

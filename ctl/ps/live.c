@@ -5,7 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "base/text.h"
-#include "host/firewall.h"
+#include "host/network/firewall.h"
 #include "runtime/runtime.h"
 
 #define STATS_TIMEOUT_MS 10000

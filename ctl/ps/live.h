@@ -1,7 +1,7 @@
 /* What holds for a container now, read from the kernel, and how that differs from its record. */
 #pragma once
 
-#include "host/record.h"
+#include "record/record.h"
 
 /* Counts are -1 where they cannot be read. */
 struct live {

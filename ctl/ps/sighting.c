@@ -6,7 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ctl/engine/engine.h"
+#include "ctl/configure/target.h"
 #include "spec/json.h"
 
 const char *sighting_engine(const char *bundle)
@@ -102,7 +102,7 @@ static void add_monitored(struct arena *arena, struct sightings *found)
 	struct stat ours = { 0 }, theirs, owner;
 
 	stat("/proc/self/ns/pid", &ours);
-	engine_glob(arena, "/proc/[0-9]*", &processes);
+	target_glob(arena, "/proc/[0-9]*", &processes);
 	strv_each(proc, &processes) {
 		const char *name = read_in(arena, proc, "comm").data;
 		bool is_shim = text_after(name, "containerd-shim");
@@ -117,7 +117,7 @@ static void add_monitored(struct arena *arena, struct sightings *found)
 			note_shim(arena, proc, &namespaces);
 	}
 	strv_each(namespace, &namespaces)
-		engine_glob(arena, path_from(arena, namespace, "*"), &bundles);
+		target_glob(arena, path_from(arena, namespace, "*"), &bundles);
 	strv_each(bundle, &bundles)
 		add_bundle(arena, found, bundle);
 }
@@ -135,7 +135,7 @@ static void add_bare(struct arena *arena, struct sightings *found)
 	for (size_t i = 0; i < LENGTH(states); i++) {
 		struct strv files = { 0 };
 
-		engine_glob(arena, states[i].files, &files);
+		target_glob(arena, states[i].files, &files);
 		strv_each(file, &files) {
 			const struct json *state = json_parse(arena, read_in(arena, "/", file),
 			                                      JSON_STRICT, &(struct error){ 0 });

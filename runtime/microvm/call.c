@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "runtime/microvm/layout.h"
 #include "runtime/microvm/translate.h"
-#include "runtime/microvm/wire/waiter.h"
 
 /* The supervisor keeps the deadline. Past this much more, it counts as hung itself. */
 enum {
@@ -40,12 +40,12 @@ static int call_runc(struct call *call, struct error *err)
 static bool await_verdict(const struct record *record, int fifo, struct error *err)
 {
 	int64_t patience = settings_read(&record->runtime).boot_timeout + GRACE_SECONDS;
-	int64_t deadline = waiter_now() + patience * 1000;
+	int64_t deadline = clock_ms() + patience * 1000;
 	char line[sizeof(err->text)];
 	bool alive = true;
 
 	while (poll(&(struct pollfd){ fifo, POLLIN, 0 }, 1, LIFE_CHECK_MS) < 1 && alive &&
-	       waiter_now() < deadline)
+	       clock_ms() < deadline)
 		alive = !record->process.pid || process_is_alive(record->arena, &record->process);
 
 	ssize_t size = read(fifo, line, sizeof(line));

@@ -14,6 +14,7 @@
 #define JAIL_VERDICT JAIL_PRIVATE "/verdict" /* a fifo: one line, empty if the workload runs */
 
 enum {
+	JAIL_SESSIONS = 33,         /* processes in the guest at once: the container's, and execs */
 	JAIL_QEMU_ID = 65534,       /* uid and gid */
 	JAIL_SUPERVISOR_ID = 65533, /* the same, for the supervisor and each exec's client */
 	JAIL_PROCESS_FD = 3,        /* where an exec's client finds its process */

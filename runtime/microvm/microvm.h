@@ -1,6 +1,7 @@
 /*
- * The microvm runtime's operations. runc runs a jail whose first process is the supervisor (vmm/),
- * and in the VM the guest's init (guest/) has crun run the workload. docs/microvm.md has the rest.
+ * The microvm runtime's operations. runc runs a jail whose first process is the supervisor
+ * (libexec/vmm), and in the VM the guest's init (libexec/guest) has crun run the workload.
+ * docs/microvm.md has the rest.
  */
 #pragma once
 

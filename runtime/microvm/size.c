@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "runtime/microvm/wire/frame.h"
+#include "runtime/microvm/layout.h"
 
 #define MIB (INT64_C(1) << 20)
 #define MEMORY_MAX (MIB << 20)
@@ -62,6 +62,6 @@ struct size size_for(const struct json *spec, const struct size_defaults *defaul
 	if (limit > 0)
 		size.jail_bytes =
 		        (size.guest_mib + VMM_MIB + (defaults->emulated ? EMULATOR_MIB : 0)) * MIB;
-	size.jail_tasks = VMM_TASKS + size.cpus + TASKS_PER_EXEC * FRAME_SESSIONS;
+	size.jail_tasks = VMM_TASKS + size.cpus + TASKS_PER_EXEC * JAIL_SESSIONS;
 	return size;
 }

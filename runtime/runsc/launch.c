@@ -6,7 +6,7 @@
 
 #include "base/spawn.h"
 #include "runtime/runsc/channel.h"
-#include "runtime/runsc/standin/protocol.h"
+#include "runtime/runsc/protocol.h"
 
 struct child {
 	struct strv argv;

@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "runtime/runsc/channel.h"
-#include "runtime/runsc/standin/protocol.h"
+#include "runtime/runsc/protocol.h"
 
 #define CONSOLE_SOCKET "console.sock"
 

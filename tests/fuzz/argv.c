@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/command.h"
+#include "command/command.h"
 
 static bool same_text(const char *a, const char *b)
 {

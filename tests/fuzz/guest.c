@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/microvm/vmm/vmm.h"
+#include "libexec/vmm/vmm.h"
 
 #define OPEN_SESSIONS 2
 

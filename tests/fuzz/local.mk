@@ -7,7 +7,7 @@ fuzz_invariants = tests/unit/invariants.c tests/unit/invariants.h
 
 tests_fuzz_argv_SOURCES = tests/fuzz/argv.c tests/fuzz/fuzz.h
 tests_fuzz_guest_SOURCES = tests/fuzz/guest.c tests/fuzz/fuzz.h \
-	runtime/microvm/vmm/console.c runtime/microvm/vmm/session.c
+	libexec/vmm/console.c libexec/vmm/session.c
 tests_fuzz_policy_SOURCES = tests/fuzz/policy.c $(fuzz_json) $(fuzz_invariants)
 tests_fuzz_record_SOURCES = tests/fuzz/record.c $(fuzz_json)
 tests_fuzz_spec_SOURCES = tests/fuzz/spec.c $(fuzz_json) $(fuzz_invariants)

@@ -1,4 +1,4 @@
-#include "runtime/command.h"
+#include "command/command.h"
 #include "tests/unit/support.h"
 
 /* The command line that the runtime would get, or the error. */

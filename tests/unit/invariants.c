@@ -1,7 +1,7 @@
 #include "tests/unit/invariants.h"
 
 #include "base/text.h"
-#include "host/survey.h"
+#include "host/survey/survey.h"
 
 #define REQUIRE(condition)                                                                         \
 	do {                                                                                       \

@@ -1,6 +1,6 @@
 /* Which host paths are protected, and under which other names. */
 #include "policy/paths.h"
-#include "host/mounts.h"
+#include "host/survey/mounts.h"
 #include "tests/unit/support.h"
 
 static bool is_protected(const char *path, bool read_only)

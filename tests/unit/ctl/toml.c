@@ -1,7 +1,7 @@
-#include "ctl/engine/toml.h"
+#include "ctl/configure/toml.h"
 
-#include "ctl/engine/cri.h"
-#include "ctl/engine/engine.h"
+#include "ctl/configure/cri.h"
+#include "ctl/configure/target.h"
 #include "tests/unit/support.h"
 
 static struct error err;
@@ -116,6 +116,6 @@ Test(cri, a_handler_passes_only_while_it_is_whole)
 Test(engine, a_name_that_leads_to_another_tier_is_not_registered)
 {
 	cr_expect_not(
-	        engine_check_path(test_arena(), "runtier-untrusted", BINDIR "/runtier", &err));
+	        target_check_path(test_arena(), "runtier-untrusted", BINDIR "/runtier", &err));
 	expect_contains(err.text, "not as " BINDIR "/runtier-untrusted");
 }

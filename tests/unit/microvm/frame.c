@@ -1,6 +1,6 @@
-#include "runtime/microvm/wire/frame.h"
+#include "libexec/wire/frame.h"
 
-#include "runtime/microvm/wire/ports.h"
+#include "libexec/wire/ports.h"
 #include "tests/unit/support.h"
 
 static uint8_t wire[FRAME_HEADER_SIZE + FRAME_DATA_MAX];

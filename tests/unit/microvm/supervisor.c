@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "runtime/microvm/vmm/vmm.h"
+#include "libexec/vmm/vmm.h"
 #include "tests/unit/support.h"
 
 static struct link to_guest = { .peer = FROM_GUEST };

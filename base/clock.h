@@ -1,0 +1,6 @@
+/* Time for deadlines, which no change to the date can move. */
+#pragma once
+
+#include <stdint.h>
+
+int64_t clock_ms(void);

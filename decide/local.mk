@@ -1,0 +1,1 @@
+libruntier_a_SOURCES += decide/decide.c decide/decide.h

@@ -1,0 +1,141 @@
+#include "host/survey/survey.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "host/namespace.h"
+#include "host/node.h"
+
+void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers)
+{
+	struct buffer text;
+	struct error ignored;
+
+	if (path && file_read(arena, path, 64 << 10, &text, &ignored))
+		egress_find_resolvers(arena, text.data, resolvers);
+}
+
+static enum namespace_owner guess_owner(const char *type, const char *path)
+{
+	if (text_after(path, "/proc/1/") || text_ends(path, "/docker/netns/default"))
+		return NAMESPACE_HOST;
+	return text_is(type, "network") && !text_after(path, "/proc/") ? NAMESPACE_OWN
+	                                                               : NAMESPACE_OTHER;
+}
+
+/*
+ * Podman and CNI make a container's network namespace first, and pass the file that holds it; for a
+ * pod, containerd does the same with the user namespace. Any other path is another container's.
+ */
+static bool find_owner(const struct survey *survey, const char *type, const char *path,
+                       enum namespace_owner *owner, struct error *err)
+{
+	struct stat namespace;
+
+	if (stat(path_from(survey->arena, survey->bundle, path), &namespace) < 0)
+		return error_errno(err, "cannot examine the %s namespace %s", type, path);
+	if (namespace_is_hosts(type, &namespace))
+		*owner = NAMESPACE_HOST;
+	else if (survey->pod->role == POD_SANDBOX)
+		*owner = NAMESPACE_OWN;
+	else if (survey->pod->role == POD_MEMBER || !text_is(type, "network"))
+		*owner = NAMESPACE_OTHER;
+	else
+		*owner = namespace_network_in_use(&namespace) ? NAMESPACE_OTHER : NAMESPACE_OWN;
+	return true;
+}
+
+static bool survey_namespaces(const struct survey *survey, struct facts *facts, struct error *err)
+{
+	json_each(entry, json_get(survey->spec, "linux.namespaces")) {
+		struct namespace_fact fact = { json_get_text(entry, "type"), NAMESPACE_OTHER };
+		const char *path = spec_namespace_path(survey->spec, fact.type);
+
+		if (!path)
+			continue;
+		if (!facts->local)
+			fact.owner = guess_owner(fact.type, path);
+		else if (!find_owner(survey, fact.type, path, &fact.owner, err))
+			return false;
+		array_push(survey->arena, &facts->joined, fact);
+	}
+	return true;
+}
+
+static void survey_hooks(const struct survey *survey, struct facts *facts)
+{
+	json_each(stage, json_get(survey->spec, "hooks")) {
+		json_each(hook, stage) {
+			const char *path = json_get_text(hook, "path");
+			const char *program = NULL;
+			char target[PATH_MAX] = "";
+
+			if (text_after(path, "/proc/") &&
+			    readlink(path, target, sizeof(target) - 1) > 0)
+				program = path_base(target);
+			/* A daemon that was upgraded on disk goes on running. */
+			if (text_is(program, "dockerd") || text_is(program, "dockerd (deleted)"))
+				strv_add(survey->arena, &facts->docker_hooks, path);
+		}
+	}
+}
+
+static void survey_devices(const struct survey *survey, struct facts *facts)
+{
+	strv_each(pattern, &survey->tier->allow.devices) {
+		glob_t found = { 0 };
+		struct stat node;
+
+		if (pattern[0] == '/' && glob(pattern, GLOB_NOSORT, NULL, &found) == 0)
+			for (size_t i = 0; i < found.gl_pathc; i++)
+				if (stat(found.gl_pathv[i], &node) == 0 &&
+				    (S_ISCHR(node.st_mode) || S_ISBLK(node.st_mode)))
+					array_push(survey->arena, &facts->devices,
+					           (struct device_fact){ S_ISBLK(node.st_mode),
+					                                 node.st_rdev });
+		globfree(&found);
+	}
+}
+
+static bool find_rootfs(const struct survey *survey, struct facts *facts, struct error *err)
+{
+	struct arena *arena = survey->arena;
+	const char *root =
+	        path_from(arena, survey->bundle, json_get_text(survey->spec, "root.path"));
+	const char *resolved;
+
+	facts->rootfs = file_resolve(arena, root);
+	if (!facts->rootfs)
+		return error_errno(err, "cannot examine the root filesystem %s", root);
+	strv_add_all(arena, &facts->private_paths, facts->rootfs, survey->bundle, NULL);
+	strv_each(path, &survey->private_paths)
+		if ((resolved = file_resolve(arena, path)))
+			strv_add(arena, &facts->private_paths, resolved);
+	return true;
+}
+
+struct facts *survey_host(const struct survey *survey, struct error *err)
+{
+	struct facts *facts = arena_alloc(survey->arena, sizeof(*facts));
+
+	facts->local = survey->bundle;
+	if (facts->local) {
+		facts->rootless = node_is_rootless();
+		if (!find_rootfs(survey, facts, err) || !survey_image(survey, facts, err))
+			return NULL;
+		survey_hooks(survey, facts);
+		survey_devices(survey, facts);
+	}
+	if (!survey_namespaces(survey, facts, err) || !survey_binds(survey, facts, err))
+		return NULL;
+
+	array_each(bind, &facts->binds)
+		if (bind->found && text_is(spec_mount_destination(bind->mount), "/etc/resolv.conf"))
+			facts->resolv_conf = bind->path;
+	survey_resolvers(survey->arena, facts->resolv_conf, &facts->resolvers);
+	return facts;
+}

@@ -1,0 +1,22 @@
+/* Gathers the facts that a plan needs. It changes nothing. The arena owns the results. */
+#pragma once
+
+#include "policy/plan.h"
+
+struct survey {
+	struct arena *arena;
+	struct json *spec;
+	const struct tier *tier;
+	const struct pod *pod;
+	const char *bundle;        /* Absolute; NULL for a spec from another node. */
+	struct strv private_paths; /* Ours, besides the bundle and the root filesystem. */
+};
+
+struct facts *survey_host(const struct survey *survey, struct error *err);
+
+/* Its parts (binds.c, image.c). */
+bool survey_binds(const struct survey *survey, struct facts *facts, struct error *err);
+bool survey_image(const struct survey *survey, struct facts *facts, struct error *err);
+
+/* Adds the resolvers that a resolv.conf names. One that cannot be read names none. */
+void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers);

@@ -1,0 +1,26 @@
+#include "libexec/vmm/vmm.h"
+
+#include <string.h>
+
+/* What follows a panic is a register dump, and virtio_loop is virtiofsd seeing QEMU go. */
+static void end_line(struct console *console)
+{
+	char line[FRAME_TEXT_MAX + 1];
+
+	frame_clean_text(console->partial, console->size, line);
+	console->size = 0;
+	if (console->settled || line[0] == '\0' || strstr(line, "virtio_loop:"))
+		return;
+	memcpy(console->line, line, sizeof(line));
+	console->settled = strstr(line, "Kernel panic") || strstr(line, "init: cannot");
+}
+
+void console_add(struct console *console, const char *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (bytes[i] == '\n')
+			end_line(console);
+		else if (console->size < sizeof(console->partial))
+			console->partial[console->size++] = bytes[i];
+	}
+}

@@ -1,0 +1,129 @@
+/* A record as JSON. A change here must leave every earlier version readable. */
+#include "record/record.h"
+
+#include "base/text.h"
+
+#define FORMAT_VERSION 1
+
+static const struct strv roles = STRV("none", "sandbox", "member");
+
+/* The record, and the parts that need more reading than a key gives them. */
+struct stored {
+	struct record record;
+	int64_t version;
+	enum tier_level level;
+	const struct json *controls;
+	const char *runtime;
+};
+
+#define AT(field) .offset = offsetof(struct stored, field)
+#define COUNT(field) key_int, AT(record.field), .most = INT64_MAX
+
+static const struct key keys[] = {
+	{ "version", key_int, AT(version), .least = 1, .most = FORMAT_VERSION },
+	{ "id", key_text, AT(record.id) },
+	{ "root", key_text, AT(record.root) },
+	{ "bundle", key_text, AT(record.bundle) },
+	{ "tier", key_choice, AT(level), .choices = &tier_names },
+	{ "tier_source", key_text, AT(record.tier_source) },
+	{ "controls", key_object, AT(controls) },
+	{ "runtime.name", key_text, AT(runtime) },
+	{ "runtime.path", key_text, AT(record.runtime.path) },
+	{ "runtime.waived", key_choices, AT(record.runtime.waived), .choices = &control_names },
+	{ "runtime.settings", key_object, AT(record.runtime.settings) },
+	{ "audit_log", key_text, AT(record.audit_log) },
+	{ "pod.role", key_choice, AT(record.pod.role), .choices = &roles },
+	{ "pod.sandbox_id", key_text, AT(record.pod.sandbox_id) },
+	{ "pod.namespace", key_text, AT(record.pod.namespace) },
+	{ "pod.name", key_text, AT(record.pod.name) },
+	{ "pod.uid", key_text, AT(record.pod.uid) },
+	{ "first.fresh_home", key_bool, AT(record.first.fresh_home) },
+	{ "first.replaced_home", key_text, AT(record.first.replaced_home) },
+	{ "first.apparmor_profile", key_text, AT(record.first.apparmor_profile) },
+	{ "first.selinux_label", key_text, AT(record.first.selinux_label) },
+	{ "resolv_conf", key_text, AT(record.resolv_conf) },
+	{ "resolvers", key_texts, AT(record.resolvers) },
+	{ "pids", COUNT(pids) },
+	{ "host.pids", COUNT(host_limits.pids) },
+	{ "host.memory", COUNT(host_limits.memory) },
+	{ "host.millicpus", COUNT(host_limits.millicpus) },
+	{ "host.pod_pids", COUNT(host_pod_pids) },
+	{ "host.pid", COUNT(process.pid) },
+	{ "host.started", COUNT(process.started) },
+	{ "host.cgroups", key_texts, AT(record.cgroups) },
+	{ 0 },
+};
+
+/* The inverse of the key's reader. */
+static struct json *write_field(struct arena *arena, const struct key *key, const void *field)
+{
+	if (key->read == key_text) {
+		const char *text = *(const char *const *)field;
+
+		return text && *text ? json_new_text(arena, text) : NULL;
+	}
+	if (key->read == key_choices) {
+		struct strv names = controls_to_names(arena, *(const unsigned *)field);
+
+		return json_from_strv(arena, &names);
+	}
+	if (key->read == key_choice)
+		return json_new_text(arena, key->choices->items[*(const unsigned *)field]);
+	if (key->read == key_int)
+		return json_new_int(arena, *(const int64_t *)field);
+	if (key->read == key_bool)
+		return json_new_bool(arena, *(const bool *)field);
+	if (key->read == key_texts)
+		return json_from_strv(arena, field);
+	return json_copy(arena, *(struct json *const *)field);
+}
+
+struct buffer record_print(const struct record *record)
+{
+	struct stored stored = { *record, FORMAT_VERSION, record->tier.level, record->tier.source,
+		                 record->runtime.traits->name };
+	struct json *object = json_new(record->arena, JSON_OBJECT);
+
+	for (const struct key *key = keys; key->path; key++)
+		json_set(object, key->path,
+		         write_field(record->arena, key, (char *)&stored + key->offset));
+	return json_print(object, JSON_LINE);
+}
+
+/* A control that went missing would read as one that is off. */
+static bool check_whole(const struct json *object, struct error *err)
+{
+	const struct strv required =
+	        STRV("version", "id", "bundle", "tier", "tier_source", "runtime.name",
+	             "runtime.path", "runtime.settings", "pod.role", "host.pids", "host.memory",
+	             "host.millicpus", "host.pod_pids", "controls.no_new_privs",
+	             "controls.capabilities", "controls.pids", "controls.memory", "controls.cpus",
+	             "controls.non_root", "controls.uid", "controls.gid", "controls.egress.mode",
+	             "controls.egress.deny", "controls.egress.dns");
+
+	strv_each(path, &required)
+		if (!json_get(object, path))
+			return error_set(err, "%s is missing", path);
+	return true;
+}
+
+bool record_parse(struct record *record, struct buffer text, runtime_catalog *catalog,
+                  struct error *err)
+{
+	struct stored stored = { .record = { .arena = record->arena,
+		                             .directory = record->directory } };
+	const struct json *object = json_parse(record->arena, text, JSON_STRICT, err);
+	const struct runtime_traits *traits;
+
+	if (!object || !keys_read(keys, object, "", &stored, err) || !check_whole(object, err) ||
+	    !tier_read(stored.controls, stored.level, &stored.record.tier, err))
+		return false;
+	for (size_t i = 0; (traits = catalog(i)); i++) {
+		if (text_is(traits->name, stored.runtime)) {
+			stored.record.runtime.traits = traits;
+			*record = stored.record;
+			return true;
+		}
+	}
+	return error_set(err, "this runtier has no runtime %.100s", stored.runtime);
+}

@@ -1,0 +1,1 @@
+libruntier_a_SOURCES += record/format.c record/record.c record/record.h

@@ -1,0 +1,135 @@
+/* Where records are kept. */
+#include "record/record.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "host/node.h"
+
+#define CONTAINERS "containers"
+
+static const char *file_of(const struct record *record)
+{
+	return path_from(record->arena, record->directory, "record.json");
+}
+
+/* /var/run/runc and /run/runc are one root, also before the runtime has made it. */
+static const char *resolve_root(struct arena *arena, const char *root)
+{
+	const char *resolved = file_resolve(arena, root);
+
+	if (!resolved && root[0] == '/' && root[1])
+		resolved = path_from(arena, resolve_root(arena, path_parent(arena, root)),
+		                     path_base(root));
+	return resolved && text_is_utf8(resolved) ? resolved : root;
+}
+
+struct record *record_new(struct arena *arena, const char *root, const char *id, struct error *err)
+{
+	const char *state = node_state_directory(arena, err);
+	struct record *record = arena_alloc(arena, sizeof(*record));
+
+	if (!state)
+		return NULL;
+	record->arena = arena;
+	record->id = id;
+	record->root = root ? resolve_root(arena, root) : NULL;
+	record->directory = arena_printf(arena, "%s/" CONTAINERS "/%016" PRIx64 "-%s", state,
+	                                 text_hash(root ? record->root : ""), id);
+	return record;
+}
+
+bool record_same_root(const struct record *a, const struct record *b)
+{
+	return a->root == b->root || text_is(a->root, b->root);
+}
+
+static bool read_record(struct record *record, runtime_catalog *catalog, struct error *err)
+{
+	struct buffer text;
+
+	if (!file_read(record->arena, file_of(record), JSON_MAX_SIZE, &text, err))
+		return false;
+	return record_parse(record, text, catalog, err) ||
+	       error_wrap(err, "%s is damaged", file_of(record));
+}
+
+struct record *record_load(struct arena *arena, const char *root, const char *id,
+                           runtime_catalog *catalog, struct error *err)
+{
+	struct record *record = record_new(arena, root, id, err);
+	struct record named = record ? *record : (struct record){ 0 };
+
+	if (!record || !read_record(record, catalog, err))
+		return NULL;
+	if (text_is(record->id, id) && record_same_root(record, &named))
+		return record;
+	error_set(err, "%s is another container's", file_of(record));
+	return NULL;
+}
+
+bool record_load_all(struct arena *arena, runtime_catalog *catalog, struct records *records,
+                     struct strv *damaged, struct error *err)
+{
+	const char *state = node_state_directory(arena, err);
+
+	if (!state)
+		return false;
+
+	const char *parent = path_from(arena, state, CONTAINERS);
+	DIR *entries = opendir(parent);
+
+	if (!entries)
+		return errno == ENOENT || error_errno(err, "cannot read %s", parent);
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		struct record *record = arena_alloc(arena, sizeof(*record));
+		struct error why;
+
+		if (entry->d_name[0] == '.')
+			continue;
+		*record = (struct record){ .arena = arena,
+			                   .directory = path_from(arena, parent, entry->d_name) };
+		if (read_record(record, catalog, &why))
+			array_push(arena, records, record);
+		else if (why.code != ENOENT)
+			strv_add(arena, damaged, record->directory);
+	}
+	closedir(entries);
+	return true;
+}
+
+int record_lock(const struct record *record, struct error *err)
+{
+	if (!node_make_directory(record->arena, CONTAINERS, 0700, err) ||
+	    !file_make_directories(record->directory, 0700, err))
+		return -1;
+
+	int fd = open(record->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return fd;
+	if (errno == EWOULDBLOCK)
+		error_set(err, "a container with the id %s already exists; choose another",
+		          record->id);
+	else
+		error_errno(err, "cannot lock %s", record->directory);
+	file_close(&fd);
+	return -1;
+}
+
+bool record_save(const struct record *record, struct error *err)
+{
+	return file_replace(file_of(record), record_print(record), 0600, FILE_UNTIL_REBOOT, err) ||
+	       error_rule(err, "record");
+}
+
+bool record_remove(const struct record *record, struct error *err)
+{
+	return file_remove_tree(record->directory, err);
+}

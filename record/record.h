@@ -1,0 +1,66 @@
+/*
+ * What runtier remembers of a container from create to delete; every later verb goes by it.
+ * Containers outlive upgrades, so this is a stored format: see docs/architecture.md.
+ */
+#pragma once
+
+#include "host/cgroup/cgroup.h"
+#include "policy/plan.h"
+
+struct record {
+	struct arena *arena;
+	const char *directory; /* The container's own, for the record and its runtime's files. */
+	const char *id;
+	const char *root; /* The runtime's --root with symlinks resolved, or NULL. */
+	const char *bundle;
+
+	struct tier tier;
+	const char *tier_source;
+	struct runtime_config runtime;
+	const char *audit_log;
+	struct pod pod;
+	struct first_process first;
+	const char *resolv_conf;
+	struct strv resolvers;
+
+	int64_t pids; /* The workload's limit at create, or 0. */
+
+	/* What `start` demands of the host's cgroups: the tier's limits, as the runtime needs them.
+	 */
+	struct cgroup_limits host_limits;
+	int64_t host_pod_pids;
+
+	/* Known once the runtime has created the container. */
+	struct process process;
+	struct strv cgroups;
+};
+
+struct records {
+	struct record **items;
+	size_t count;
+};
+
+/* An empty record with its id, root and directory; or NULL. Nothing is stored yet. */
+struct record *record_new(struct arena *arena, const char *root, const char *id, struct error *err);
+
+bool record_same_root(const struct record *a, const struct record *b);
+
+/* NULL with err->code ENOENT if there is none; with another code if it is damaged. */
+struct record *record_load(struct arena *arena, const char *root, const char *id,
+                           runtime_catalog *catalog, struct error *err);
+
+/* The caller's records, in no order. `damaged` gets the directories of those that do not load. */
+bool record_load_all(struct arena *arena, runtime_catalog *catalog, struct records *records,
+                     struct strv *damaged, struct error *err);
+
+/* Makes the directory, and returns a descriptor that keeps other creates out until closed; or -1.
+ */
+int record_lock(const struct record *record, struct error *err);
+
+bool record_save(const struct record *record, struct error *err);
+bool record_remove(const struct record *record, struct error *err);
+
+/* The stored text (format.c). record_parse leaves `directory` alone. */
+struct buffer record_print(const struct record *record);
+bool record_parse(struct record *record, struct buffer text, runtime_catalog *catalog,
+                  struct error *err);

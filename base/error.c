@@ -59,7 +59,12 @@ bool error_wrap(struct error *err, const char *format, ...)
 	struct error inner = *err;
 
 	FORMAT_INTO(err->text, format);
-	return append(err, ": ", inner.text);
+	append(err, ": ", "");
+	if (inner.remedy)
+		err->remedy += strlen(err->text);
+	if (err->remedy >= sizeof(err->text))
+		err->remedy = 0;
+	return append(err, "", inner.text);
 }
 
 bool error_remedy(struct error *err, const char *format, ...)
@@ -67,14 +72,23 @@ bool error_remedy(struct error *err, const char *format, ...)
 	char remedy[sizeof(err->text)];
 
 	FORMAT_INTO(remedy, format);
-	return append(err, "; ", remedy);
+	append(err, ERROR_SEPARATOR, "");
+	err->remedy = strlen(err->text);
+	return append(err, "", remedy);
 }
 
-bool error_refuse(struct error *err, const char *rule, const char *format, ...)
+bool error_advise(struct error *err, const char *remedy, const char *format, ...)
+{
+	*err = (struct error){ 0 };
+	FORMAT_INTO(err->text, format);
+	return error_remedy(err, "%s", remedy);
+}
+
+bool error_refuse(struct error *err, const char *rule, const char *remedy, const char *format, ...)
 {
 	*err = (struct error){ .rule = rule };
 	FORMAT_INTO(err->text, format);
-	return false;
+	return remedy && error_remedy(err, "%s", remedy);
 }
 
 bool error_rule(struct error *err, const char *rule)

@@ -150,7 +150,7 @@ static bool read_flag(struct parser *parser, const struct grammar *grammar, stru
 static bool read_verb(struct parser *parser, struct command *command)
 {
 	if (!*parser->next)
-		return error_set(parser->err, "no verb was given; see runtier --help");
+		return error_advise(parser->err, "see runtier --help", "no verb was given");
 	for (enum verb verb = 0; verb < VERB_COUNT; verb++) {
 		if (text_is(grammar_verbs[verb].name, *parser->next)) {
 			command->verb = verb;
@@ -159,9 +159,10 @@ static bool read_verb(struct parser *parser, struct command *command)
 		}
 	}
 	if (parser->unknown)
-		return error_set(parser->err, "unknown flag --%.100s; see runtier --help",
-		                 parser->unknown);
-	return error_set(parser->err, "unknown verb \"%.100s\"; see runtier --help", *parser->next);
+		return error_advise(parser->err, "see runtier --help", "unknown flag --%.100s",
+		                    parser->unknown);
+	return error_advise(parser->err, "see runtier --help", "unknown verb \"%.100s\"",
+	                    *parser->next);
 }
 
 static bool read_arguments(struct parser *parser, struct command *command)
@@ -194,25 +195,25 @@ static bool check(const struct parser *parser, const struct command *command)
 
 	if (parser->unknown &&
 	    (grammar->governed || command->operands.count > grammar->max_operands))
-		return error_set(parser->err,
-		                 "unknown flag --%.100s for %s; remove it, or upgrade runtier",
-		                 parser->unknown, grammar->name);
+		return error_advise(parser->err, "remove it, or upgrade runtier",
+		                    "unknown flag --%.100s for %s", parser->unknown, grammar->name);
 	if (command->operands.count > grammar->max_operands)
 		return error_set(parser->err, "too many arguments for %s", grammar->name);
 	if (grammar->takes_id && !command->id)
 		return error_set(parser->err, "%s needs a container id", grammar->name);
 	if (command->id && !command_is_plain_id(command->id))
-		return error_set(parser->err,
-		                 "the container id \"%.100s\" is not a plain name; use up to %d "
-		                 "letters, digits and _+-.",
-		                 command->id, MAX_ID_LENGTH);
+		return error_advise(parser->err,
+		                    arena_printf(parser->arena,
+		                                 "use up to %d letters, digits and _+-.",
+		                                 MAX_ID_LENGTH),
+		                    "the container id \"%.100s\" is not a plain name", command->id);
 	if (!grammar->flags_end_at_id && command->operands.count &&
 	    command->operands.items[0][0] == '-')
 		return error_set(parser->err, "\"%.100s\" is no argument of %s",
 		                 command->operands.items[0], grammar->name);
 	if (options_values(parser->arena, &command->globals, "policy").count > 1 &&
 	    grammar->governed)
-		return error_set(parser->err, "--policy was given twice; give one");
+		return error_advise(parser->err, "give one", "--policy was given twice");
 	return true;
 }
 

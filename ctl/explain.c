@@ -110,7 +110,7 @@ static void report_egress(struct json *report, const struct plan *plan)
 
 		report_text(item, "action", rule->allow ? "allow" : "deny");
 		report_text(item, "target", egress_target_text(plan->arena, &rule->target));
-		report_text(item, "origin", rule->origin);
+		report_text(item, "origin", egress_origin_names.items[rule->origin]);
 	}
 	report_text(egress, "otherwise", rules.allow_rest ? "allow" : "deny");
 }

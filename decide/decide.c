@@ -16,10 +16,9 @@ static bool find_sandbox(struct plan *plan, const struct decision *decision,
 		return true;
 	*sandbox = NULL;
 	if (!decision->dry)
-		return error_refuse(err, "record",
+		return error_refuse(err, "record", "delete the pod, and create it again",
 		                    "the record of the pod's sandbox is missing or damaged, so its "
-		                    "tier is unknown; "
-		                    "delete the pod, and create it again");
+		                    "tier is unknown");
 	plan_unchecked(plan, "the tier of the pod's sandbox, which this container would get");
 	return true;
 }

@@ -29,7 +29,7 @@ const char *node_state_directory(struct arena *arena, struct error *err)
 
 	if (runtime_directory && runtime_directory[0] == '/')
 		return path_from(arena, runtime_directory, "runtier");
-	error_set(err, "a rootless caller needs XDG_RUNTIME_DIR; log in, or set it");
+	error_advise(err, "log in, or set it", "a rootless caller needs XDG_RUNTIME_DIR");
 	return NULL;
 }
 
@@ -56,13 +56,12 @@ static bool check_writers(const struct stat *status, const char *path, struct er
 	bool sticky = S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX);
 
 	if (status->st_uid != geteuid() && status->st_uid != 0 && status->st_uid != root_uid())
-		return error_set(
-		        err, "%s belongs to uid %u, who could rewrite the policy; give it to root",
-		        path, status->st_uid);
+		return error_advise(err, "give it to root",
+		                    "%s belongs to uid %u, who could rewrite the policy", path,
+		                    status->st_uid);
 	if ((status->st_mode & (S_IWGRP | S_IWOTH)) && !sticky)
-		return error_set(err,
-		                 "%s is writable by its group or by others; run chmod go-w on it",
-		                 path);
+		return error_advise(err, "run chmod go-w on it",
+		                    "%s is writable by its group or by others", path);
 	return true;
 }
 

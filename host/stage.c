@@ -70,9 +70,8 @@ static bool pin(struct stage *stage, const struct bind_fact *bind, struct error 
 	if (fd < 0 || fstat(fd, &now) < 0 || now.st_dev != bind->device ||
 	    now.st_ino != bind->inode || (now.st_mode & S_IFMT) != (bind->mode & S_IFMT) ||
 	    !text_is(file_fd_path(stage->arena, fd), bind->path))
-		return error_refuse(err, "host-path",
-		                    "the bind source %s changed while it was checked; try again",
-		                    bind->path);
+		return error_refuse(err, "host-path", "try again",
+		                    "the bind source %s changed while it was checked", bind->path);
 
 	const char *place = make_place(stage, now.st_mode, err);
 
@@ -175,8 +174,8 @@ static bool keep_image_files(struct stage *stage, const struct plan *plan, struc
 	if (lower < 0)
 		return errno == ENOENT || error_errno(err, "cannot open %s", path);
 	if (!text_is(file_fd_path(stage->arena, lower), path))
-		return error_refuse(err, "writable",
-		                    "the image's %s changed while it was checked; try again",
+		return error_refuse(err, "writable", "try again",
+		                    "the image's %s changed while it was checked",
 		                    spec_mount_destination(writable));
 	return is_bare(lower) || overlay(stage, plan, writable, lower, err);
 }

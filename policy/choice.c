@@ -30,10 +30,8 @@ static bool read_name(const char *name, const char *origin, enum tier_level *lev
                       struct error *err)
 {
 	return tier_from_name(name, level) ||
-	       error_refuse(
-	               err, "bad-tier",
-	               "%s names the unknown tier \"%.100s\"; use trusted, standard or untrusted",
-	               origin, name);
+	       error_refuse(err, "bad-tier", "use trusted, standard or untrusted",
+	                    "%s names the unknown tier \"%.100s\"", origin, name);
 }
 
 static void raise_to(struct tier_choice *choice, enum tier_level level, const char *source)

@@ -12,6 +12,7 @@
 #define MAX_RESOLVERS 16
 
 const struct strv egress_mode_names = STRV("open", "public", "none");
+const struct strv egress_origin_names = STRV("dns", "deny", "allow", "built-in");
 
 static const struct strv not_public =
         STRV("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7", "fec0::/10", /* private */
@@ -77,11 +78,6 @@ static int port_count(const struct egress_target *target)
 	return target->first_port ? target->last_port - target->first_port + 1 : 65536;
 }
 
-static int precedence(const struct egress_rule *rule)
-{
-	return rule->allow ? 1 : text_is(rule->origin, "deny") ? 0 : 2;
-}
-
 static int most_specific_first(const void *left, const void *right)
 {
 	const struct egress_rule *a = left, *b = right;
@@ -89,7 +85,7 @@ static int most_specific_first(const void *left, const void *right)
 		a->target.family - b->target.family,
 		(int)b->target.prefix - (int)a->target.prefix,
 		port_count(&a->target) - port_count(&b->target),
-		precedence(a) - precedence(b),
+		(int)a->origin - (int)b->origin,
 		memcmp(a->target.address, b->target.address, sizeof(a->target.address)),
 	};
 
@@ -117,27 +113,27 @@ struct egress_rules egress_make_rules(struct arena *arena, const struct egress_p
 		if (!egress_parse_target(arena, resolver, &target, &ignored))
 			continue;
 		target.first_port = target.last_port = DNS_PORT;
-		array_push(arena, &rules, (struct egress_rule){ true, target, "dns" });
+		array_push(arena, &rules, (struct egress_rule){ true, target, ORIGIN_DNS });
 	}
 
 	size_t lists = rules.count;
 
 	array_each(denied, &policy->deny)
-		array_push(arena, &rules, (struct egress_rule){ false, *denied, "deny" });
+		array_push(arena, &rules, (struct egress_rule){ false, *denied, ORIGIN_DENY });
 	array_each(allowed, &policy->allow)
-		array_push(arena, &rules, (struct egress_rule){ true, *allowed, "allow" });
+		array_push(arena, &rules, (struct egress_rule){ true, *allowed, ORIGIN_ALLOW });
 	strv_each(range, &not_public)
 		if (egress_parse_target(arena, range, &target, &ignored) &&
 		    needs_range(policy, &target))
 			array_push(arena, &rules,
-			           (struct egress_rule){ false, target, "built-in" });
+			           (struct egress_rule){ false, target, ORIGIN_BUILT_IN });
 	if (rules.count > lists)
 		qsort(rules.items + lists, rules.count - lists, sizeof(*rules.items),
 		      most_specific_first);
 
 	if (rules.allow_rest && (policy->mode == EGRESS_PUBLIC || dns->pinned)) {
 		target = (struct egress_target){ .first_port = DNS_PORT, .last_port = DNS_PORT };
-		array_push(arena, &rules, (struct egress_rule){ false, target, "dns" });
+		array_push(arena, &rules, (struct egress_rule){ false, target, ORIGIN_DNS });
 	}
 	return rules;
 }

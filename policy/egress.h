@@ -37,10 +37,20 @@ struct egress_policy {
 	struct egress_dns dns;
 };
 
+/* Of two rules that are equally specific, the one with the earlier origin decides. */
+enum egress_origin {
+	ORIGIN_DNS,
+	ORIGIN_DENY,
+	ORIGIN_ALLOW,
+	ORIGIN_BUILT_IN,
+};
+
+extern const struct strv egress_origin_names;
+
 struct egress_rule {
 	bool allow;
 	struct egress_target target;
-	const char *origin; /* "dns", "allow", "deny" or "built-in" */
+	enum egress_origin origin;
 };
 
 /* Loopback and replies pass. Then the first rule that matches decides, or else `allow_rest`. */

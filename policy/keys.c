@@ -14,10 +14,11 @@ static const char *join(struct arena *arena, const char *parent, const char *key
 bool keys_unknown(const struct json *member, const char *where, const struct strv *known,
                   struct error *err)
 {
-	return error_set(err,
-	                 "line %u: unknown key \"%.100s\"%s%s; the nearest valid key is \"%s\"",
-	                 member->line, member->key, *where ? " in " : "", where,
-	                 text_nearest(member->key, known));
+	return error_advise(err,
+	                    arena_printf(member->arena, "the nearest valid key is \"%s\"",
+	                                 text_nearest(member->key, known)),
+	                    "line %u: unknown key \"%.100s\"%s%s", member->line, member->key,
+	                    *where ? " in " : "", where);
 }
 
 /* The rest of a key's path inside a section, or NULL. */

@@ -141,14 +141,12 @@ void plan_refuse(struct plan *plan, const char *remedy, const char *reason_forma
 
 struct refusal plan_refusal_from(struct arena *arena, const struct error *err)
 {
-	char *reason = arena_strdup(arena, err->text), *remedy = NULL;
+	size_t length = err->remedy ? err->remedy - strlen(ERROR_SEPARATOR) : strlen(err->text);
 
-	for (char *at = reason; (at = strstr(at, "; ")); at++)
-		remedy = at;
-	if (remedy)
-		*remedy = '\0';
-	return (struct refusal){ err->rule ? err->rule : "host", reason,
-		                 remedy ? remedy + 2 : NULL };
+	return (struct refusal){ err->rule ? err->rule : "host",
+		                 arena_strndup(arena, err->text, length),
+		                 err->remedy ? arena_strdup(arena, err->text + err->remedy)
+		                             : NULL };
 }
 
 void plan_refuse_error(struct plan *plan, const struct error *err)

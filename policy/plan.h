@@ -78,7 +78,7 @@ int64_t plan_final_gid(const struct json *process, const struct tier *tier);
 /* Whether a mount is a tmpfs that the rule `writable` added. */
 bool plan_is_writable_mount(const struct json *mount);
 
-/* An error as a refusal. What follows its last "; " is the remedy. */
+/* An error as a refusal. */
 struct refusal plan_refusal_from(struct arena *arena, const struct error *err);
 
 /* For rules, and for a runtime's checks. */

@@ -115,8 +115,8 @@ int record_lock(const struct record *record, struct error *err)
 	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
 		return fd;
 	if (errno == EWOULDBLOCK)
-		error_set(err, "a container with the id %s already exists; choose another",
-		          record->id);
+		error_advise(err, "choose another", "a container with the id %s already exists",
+		             record->id);
 	else
 		error_errno(err, "cannot lock %s", record->directory);
 	file_close(&fd);

@@ -33,22 +33,21 @@ bool runtime_locate(struct arena *arena, struct runtime_config *config, struct e
 		if (!is_program(path, &status))
 			path = NULL;
 	}
-	if (!path)
-		return error_refuse(
-		        err, "runtime",
-		        "%s is not installed; install it, or set runtimes.%s.path in the policy",
-		        program, name);
-	if (!is_program(path, &status))
-		return error_refuse(err, "runtime",
-		                    "%s is not installed at %s; install it, or correct "
-		                    "runtimes.%s.path in the policy",
-		                    program, path, name);
+	if (!path) {
+		error_refuse(err, "runtime", NULL, "%s is not installed", program);
+		return error_remedy(err, "install it, or set runtimes.%s.path in the policy", name);
+	}
+	if (!is_program(path, &status)) {
+		error_refuse(err, "runtime", NULL, "%s is not installed at %s", program, path);
+		return error_remedy(err, "install it, or correct runtimes.%s.path in the policy",
+		                    name);
+	}
 	if (stat("/proc/self/exe", &self) == 0 && self.st_dev == status.st_dev &&
-	    self.st_ino == status.st_ino)
-		return error_refuse(
-		        err, "runtime",
-		        "%s is runtier itself; set runtimes.%s.path in the policy to the real %s",
-		        path, name, program);
+	    self.st_ino == status.st_ino) {
+		error_refuse(err, "runtime", NULL, "%s is runtier itself", path);
+		return error_remedy(err, "set runtimes.%s.path in the policy to the real %s", name,
+		                    program);
+	}
 	config->path = path;
 	return true;
 }

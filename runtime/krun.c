@@ -28,10 +28,8 @@ static bool check_program(struct arena *arena, const char *path, struct error *e
 	struct strv words = strv_split(arena, output.data, " \n");
 
 	return strv_has(&words, "+LIBKRUN") ||
-	       error_set(err,
-	                 "%s lacks +LIBKRUN, and would run an ordinary container; install a "
-	                 "crun that was built with libkrun",
-	                 path);
+	       error_advise(err, "install a crun that was built with libkrun",
+	                    "%s lacks +LIBKRUN, and would run an ordinary container", path);
 }
 
 static bool is_in_root(const struct plan *plan, const char *name)
@@ -80,7 +78,7 @@ static int krun_call(struct call *call, struct error *err)
 
 	if (verb != VERB_EXEC && verb != VERB_CHECKPOINT && verb != VERB_RESTORE)
 		return crun_call(call, err);
-	error_refuse(err, "unsupported", "krun cannot %s in its guest; choose another runtime",
+	error_refuse(err, "unsupported", "choose another runtime", "krun cannot %s in its guest",
 	             command_verb_name(verb));
 	return -1;
 }

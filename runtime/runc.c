@@ -12,9 +12,8 @@ int runc_call(struct call *call, struct error *err)
 		options_set(call->arena, globals, "systemd-cgroup", NULL);
 	} else if (manager && !text_is(manager, "cgroupfs") &&
 	           command_is_governed(call->command.verb)) {
-		error_refuse(err, "unsupported",
-		             "runc has no cgroup manager \"%.100s\"; use cgroupfs or systemd",
-		             manager);
+		error_refuse(err, "unsupported", "use cgroupfs or systemd",
+		             "runc has no cgroup manager \"%.100s\"", manager);
 		return -1;
 	}
 	options_drop(call->arena, globals, "cgroup-manager");

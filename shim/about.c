@@ -69,7 +69,7 @@ static int ask_runtimes(struct shim *shim, struct buffer *output, struct error *
 		    runtime_call(&call, err) == 0)
 			return 0;
 	}
-	error_refuse(err, "unsupported", "none of the tiers' runtimes reports its features");
+	error_refuse(err, "unsupported", NULL, "none of the tiers' runtimes reports its features");
 	return -1;
 }
 

@@ -94,13 +94,12 @@ struct record *shim_find_container(struct shim *shim, struct error *err)
 		unanswered |= err->code != 0;
 	}
 	if (unanswered) {
-		error_refuse(err, "runtime",
-		             "container %s has no record, and a runtime did not answer for it; try "
-		             "again",
+		error_refuse(err, "runtime", "try again",
+		             "container %s has no record, and a runtime did not answer for it",
 		             record->id);
 		return NULL;
 	}
-	error_refuse(err, "record", "container %s does not exist", record->id);
+	error_refuse(err, "record", NULL, "container %s does not exist", record->id);
 	err->code = ENOENT;
 	return NULL;
 }

@@ -18,7 +18,7 @@ static const char *find_bundle(struct shim *shim, struct error *err)
 	if (!bundle)
 		error_errno(err, "cannot open the bundle %s", given ? given : ".");
 	else if (!text_is_utf8(bundle))
-		error_set(err, "the bundle's path %s is not UTF-8; move it", bundle);
+		error_advise(err, "move it", "the bundle's path %s is not UTF-8", bundle);
 	else
 		return bundle;
 	error_rule(err, "bad-command");
@@ -62,11 +62,8 @@ static bool check_id_is_free(struct shim *shim, const struct record *record, str
 	} else if (err->code != ENOENT || (shim->root && shim_may_be_in_root(shim))) {
 		taken = shim_find_container(shim, err) || err->code != ENOENT;
 	}
-	return !taken ||
-	       error_refuse(
-	               err, "record",
-	               "a container with the id %s already exists; delete it, or choose another",
-	               record->id);
+	return !taken || error_refuse(err, "record", "delete it, or choose another",
+	                              "a container with the id %s already exists", record->id);
 }
 
 static void fill_record(struct record *record, const struct plan *plan, const struct policy *policy)

@@ -26,8 +26,8 @@ static bool read_id(struct arena *arena, const char *text, const char *flag, str
 	uint64_t number;
 
 	if (!text_to_uint(text, &number) || number >= UINT32_MAX)
-		return error_refuse(err, "bad-command", "--%s takes numeric ids, not \"%.100s\"",
-		                    flag, text);
+		return error_refuse(err, "bad-command", NULL,
+		                    "--%s takes numeric ids, not \"%.100s\"", flag, text);
 	*id = json_new_uint(arena, number);
 	return true;
 }
@@ -72,7 +72,7 @@ static struct json *process_from_flags(struct shim *shim, struct error *err)
 	const struct options *options = &shim->command.options;
 
 	if (shim->command.operands.count == 0) {
-		error_refuse(err, "bad-command", "exec needs a command, or --process");
+		error_refuse(err, "bad-command", NULL, "exec needs a command, or --process");
 		return NULL;
 	}
 

@@ -65,8 +65,8 @@ int shim_list(struct shim *shim, struct error *err)
 	if (text_is(format, "json") && !quiet)
 		return fputs(json_print(states, JSON_LINE).data, stdout) < 0;
 	if (format && !text_is(format, "table") && !quiet) {
-		error_refuse(err, "bad-command", "--format takes table or json, not \"%.100s\"",
-		             format);
+		error_refuse(err, "bad-command", NULL,
+		             "--format takes table or json, not \"%.100s\"", format);
 		return -1;
 	}
 

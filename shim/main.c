@@ -41,9 +41,8 @@ static bool find_root(struct shim *shim, struct error *err)
 	const char *directory = root[0] == '/' ? "/" : file_resolve(shim->arena, ".");
 
 	if (!directory || !*root || !text_is_utf8(path_from(shim->arena, directory, root)))
-		return error_refuse(err, "bad-command",
-		                    "--root \"%.200s\" is no usable path; give an absolute one",
-		                    root);
+		return error_refuse(err, "bad-command", "give an absolute one",
+		                    "--root \"%.200s\" is no usable path", root);
 	shim->root = path_clean(shim->arena, path_from(shim->arena, directory, root));
 	options_set(shim->arena, &shim->command.globals, "root", shim->root);
 	return true;
@@ -56,9 +55,8 @@ static int run(struct shim *shim, const char *const *argv, struct error *err)
 		return -1;
 	/* This catches a copy of runtier, or a script around it, that would otherwise loop. */
 	if (getenv(RUNTIME_NESTING_VARIABLE) && shim->command.verb != VERB_CHECK_START) {
-		error_refuse(err, "runtime",
-		             "the runtime that runtier called is runtier itself; set its path in "
-		             "the policy to the real one");
+		error_refuse(err, "runtime", "set its path in the policy to the real one",
+		             "the runtime that runtier called is runtier itself");
 		return -1;
 	}
 

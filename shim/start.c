@@ -59,9 +59,8 @@ static bool check(struct record *record, struct error *err)
 	if (!shim_needs_checks(record))
 		return true;
 	if (!process_is_alive(record->arena, &record->process))
-		return error_refuse(err, "record",
-		                    "container %s has stopped, or was never fully created; delete "
-		                    "it, and create it again",
+		return error_refuse(err, "record", "delete it, and create it again",
+		                    "container %s has stopped, or was never fully created",
 		                    record->id);
 	if (needs_cgroups(record) && !check_cgroups(record, err))
 		return error_rule(err, "cgroup");

@@ -49,8 +49,8 @@ static struct json *resources_from_flags(struct shim *shim, struct error *err)
 		           (r->kind == SIZE && text_to_size(value, &number))) {
 			json_set_int(resources, r->path, number);
 		} else {
-			error_refuse(err, "bad-command", "--%s takes a number, not \"%.100s\"",
-			             r->flag, value);
+			error_refuse(err, "bad-command", NULL,
+			             "--%s takes a number, not \"%.100s\"", r->flag, value);
 			return NULL;
 		}
 	}

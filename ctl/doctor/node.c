@@ -56,10 +56,10 @@ static void check_cgroups(const struct doctor *doctor)
 		            : access(arena_printf(arena, CGROUPS "/%s/tasks", name), F_OK) == 0) {
 			strv_add(arena, &present, name);
 		} else if (controls_in_use(doctor->policy) & controllers[i].control) {
-			error_set(&err,
-			          "the %s controller is not under " CGROUPS "; mount it, and check "
-			          "the kernel's command line for cgroup_disable",
-			          name);
+			error_advise(
+			        &err,
+			        "mount it, and check the kernel's command line for cgroup_disable",
+			        "the %s controller is not under " CGROUPS, name);
 			doctor_fault(doctor, "cgroups", VERDICT_FAILED, &err);
 			return;
 		}
@@ -104,8 +104,8 @@ static void check_kvm(const struct doctor *doctor)
 	struct error err;
 
 	if (microvm && text_is(accelerator, "emulated")) {
-		error_set(&err, "the microVM is emulated, which is no security boundary; set "
-		                "runtimes.microvm.accelerator to \"kvm\" in the policy");
+		error_advise(&err, "set runtimes.microvm.accelerator to \"kvm\" in the policy",
+		             "the microVM is emulated, which is no security boundary");
 		doctor_fault(doctor, "kvm", VERDICT_WARNING, &err);
 	} else if (kvm_check(&err)) {
 		doctor_pass(doctor, "kvm", "/dev/kvm makes a virtual machine");

@@ -157,11 +157,13 @@ static enum verdict examine(struct exam *exam, struct error *err)
 	bool networked = examine_network(exam, err);
 
 	if (exam->broken.count) {
-		error_set(err,
-		          "the container started, but %s; check that runtimes.%s.path in the "
-		          "policy is the real %s",
-		          strv_join(exam->found->arena, &exam->broken, ", and "),
-		          exam->runtime->name, exam->runtime->name);
+		error_advise(
+		        err,
+		        arena_printf(exam->found->arena,
+		                     "check that runtimes.%s.path in the policy is the real %s",
+		                     exam->runtime->name, exam->runtime->name),
+		        "the container started, but %s",
+		        strv_join(exam->found->arena, &exam->broken, ", and "));
 		return VERDICT_FAILED;
 	}
 	if (networked)

@@ -94,18 +94,29 @@ static bool take_findings(struct json *findings, const char *output)
 	return any;
 }
 
-/* A refusal is passed on from its first rule id. It ends with its own remedy. */
+/* Another process printed it, so its parts have to be found in the text again. */
+static bool take_refusal(char *message, struct error *err)
+{
+	char *last = NULL;
+
+	for (char *at = message; (at = strstr(at, ERROR_SEPARATOR)); at++)
+		last = at;
+	if (last)
+		*last = '\0';
+	return error_refuse(err, NULL, last ? last + strlen(ERROR_SEPARATOR) : NULL, "%s", message);
+}
+
+/* A refusal is passed on from its first rule id. */
 static bool explain_failure(struct arena *arena, int status, const char *errors, struct error *err)
 {
 	const char *refusal = strstr(errors, "runtier: refused");
 	struct strv lines = strv_split(arena, errors, "\n");
 
 	if (refusal && (refusal = strchr(refusal, '[')))
-		return error_set(err, "%.*s", (int)strcspn(refusal, "\n"), refusal);
-	return error_set(err,
-	                 "the probe did not run (exit status %d): %.600s; check that the tier's "
-	                 "runtime can start a container by itself",
-	                 status, lines.count ? lines.items[lines.count - 1] : "no message");
+		return take_refusal(arena_strndup(arena, refusal, strcspn(refusal, "\n")), err);
+	return error_advise(err, "check that the tier's runtime can start a container by itself",
+	                    "the probe did not run (exit status %d): %.600s", status,
+	                    lines.count ? lines.items[lines.count - 1] : "no message");
 }
 
 bool trial_run(const struct trial *trial, const struct strv *args, int network, struct error *err)

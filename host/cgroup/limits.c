@@ -112,12 +112,15 @@ bool cgroups_check(struct arena *arena, const struct strv *cgroups,
 		int64_t found = limit ? tightest(arena, &path, checks[i].read) : 0;
 
 		if (found < 0 || found > limit)
-			return error_set(
+			return error_advise(
 			        err,
-			        "the container's cgroup does not hold it to %" PRId64
-			        " %s; enable the %s controller, and let the engine manage cgroups "
-			        "(a rootless one needs a systemd user session with it delegated)",
-			        limit, checks[i].unit, checks[i].controller);
+			        arena_printf(arena,
+			                     "enable the %s controller, and let the engine manage "
+			                     "cgroups (a rootless one needs a systemd user session "
+			                     "with it delegated)",
+			                     checks[i].controller),
+			        "the container's cgroup does not hold it to %" PRId64 " %s", limit,
+			        checks[i].unit);
 	}
 	return true;
 }
@@ -145,10 +148,10 @@ bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *li
 
 	for (size_t i = 0; i < LENGTH(checks); i++)
 		if (limit_of(limits, &checks[i]) && !strv_has(&delegated, checks[i].controller))
-			return error_refuse(
-			        err, "cgroup",
-			        "systemd has not given %s the %s controller; add it to "
-			        "Delegate= in a drop-in for user@.service, and log in again",
-			        path_base(manager), checks[i].controller);
+			return error_refuse(err, "cgroup",
+			                    "add it to Delegate= in a drop-in for user@.service, "
+			                    "and log in again",
+			                    "systemd has not given %s the %s controller",
+			                    path_base(manager), checks[i].controller);
 	return true;
 }

@@ -52,9 +52,9 @@ bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t ca
 	const char *pod = find_pod(arena, cgroups_path(arena, cgroups, "pids"));
 
 	if (!pod)
-		return error_set(err,
-		                 "the pod has no cgroup of its own to cap; turn on the kubelet's "
-		                 "cgroupsPerQOS, or set the tier's pod_pids to 0");
+		return error_advise(
+		        err, "turn on the kubelet's cgroupsPerQOS, or set the tier's pod_pids to 0",
+		        "the pod has no cgroup of its own to cap");
 
 	int64_t limit = cgroups_pids_max(arena, pod);
 

@@ -94,10 +94,8 @@ static bool examine(struct binds_survey *s, const char *source, struct bind_fact
 	    statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &mount) < 0)
 		return error_errno(err, "cannot examine the bind source %s", source);
 	if (!(mount.stx_mask & STATX_MNT_ID))
-		return error_set(
-		        err,
-		        "this kernel does not say which mount %s is on; use Linux 5.8 or later",
-		        source);
+		return error_advise(err, "use Linux 5.8 or later",
+		                    "this kernel does not say which mount %s is on", source);
 	if (!s->mounts.count && !mounts_read(s->arena, &s->mounts, err))
 		return false;
 

@@ -112,9 +112,8 @@ bool boot_check_present(struct arena *arena, const char *folder, struct error *e
 
 	strv_each(name, &names)
 		if (access(path_from(arena, folder, name), F_OK) < 0)
-			return error_set(err,
-			                 "the microVM's boot files are missing from %s; " REMEDY,
-			                 folder);
+			return error_advise(err, REMEDY,
+			                    "the microVM's boot files are missing from %s", folder);
 	return true;
 }
 
@@ -133,9 +132,9 @@ bool boot_check_fresh(struct arena *arena, const char *folder, const struct part
 
 	for (size_t i = 0; i < lines.count; i++)
 		if (!strv_has(&recorded, lines.items[i]))
-			return error_set(err,
-			                 "the microVM's boot files are stale: %s is new or has "
-			                 "changed; " REMEDY,
-			                 parts->items[i].source);
+			return error_advise(
+			        err, REMEDY,
+			        "the microVM's boot files are stale: %s is new or has changed",
+			        parts->items[i].source);
 	return true;
 }

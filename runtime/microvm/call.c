@@ -20,7 +20,7 @@ enum {
 
 static int refuse(struct error *err, const char *what, const char *remedy)
 {
-	error_refuse(err, "unsupported", "a microVM does not support %s; %s", what, remedy);
+	error_refuse(err, "unsupported", remedy, "a microVM does not support %s", what);
 	return -1;
 }
 
@@ -33,7 +33,7 @@ static int call_runc(struct call *call, struct error *err)
 	forwarded.record = &of_jail;
 	if (of_jail.runtime.path)
 		return runc_call(&forwarded, err);
-	error_refuse(err, "record", "the record of container %s names no runc", of_jail.id);
+	error_refuse(err, "record", NULL, "the record of container %s names no runc", of_jail.id);
 	return -1;
 }
 
@@ -53,8 +53,8 @@ static bool await_verdict(const struct record *record, int fifo, struct error *e
 	if (size > 1)
 		return error_set(err, "%.*s", (int)size - 1, line);
 	return size == 1 ||
-	       error_set(err, "the guest did not come up, and its supervisor was killed "
-	                      "or hangs; the container's own output may say more");
+	       error_advise(err, "the container's own output may say more",
+	                    "the guest did not come up, and its supervisor was killed or hangs");
 }
 
 /* The VM boots only now, when its network and the egress rules are in place. */

@@ -13,9 +13,9 @@ bool kvm_check(struct error *err)
 	AUTO_CLOSE int machine = -1;
 
 	if (kvm < 0 && errno == ENOENT)
-		return error_set(err,
-		                 "/dev/kvm is missing; load the kvm module, or enable (nested) "
-		                 "virtualization for this node");
+		return error_advise(
+		        err, "load the kvm module, or enable (nested) virtualization for this node",
+		        "/dev/kvm is missing");
 	if (kvm >= 0)
 		do
 			machine = ioctl(kvm, KVM_CREATE_VM, 0);

@@ -106,9 +106,8 @@ bool parts_find(struct arena *arena, const char *kernel, const char *crun, struc
 {
 	kernel = kernel ? kernel : newest_kernel(arena);
 	if (!kernel)
-		return error_set(err,
-		                 "/boot holds no " KERNEL_PREFIX "RELEASE; install a kernel, or "
-		                 "name one in runtimes.microvm.kernel");
+		return error_advise(err, "install a kernel, or name one in runtimes.microvm.kernel",
+		                    "/boot holds no " KERNEL_PREFIX "RELEASE");
 	if (access(kernel, R_OK) < 0)
 		return error_errno(err, "cannot read the kernel %s", kernel);
 

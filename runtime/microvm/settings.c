@@ -55,10 +55,11 @@ bool settings_complete(const struct policy *policy, struct runtime_config *confi
 	if (!runc)
 		return false;
 	if (!virtiofsd)
-		return error_set(err, "virtiofsd is not installed; install it, or on Debian 12 "
-		                      "qemu-system-common");
+		return error_advise(err, "install it, or on Debian 12 qemu-system-common",
+		                    "virtiofsd is not installed");
 	if (access(MICROVM_VMM, X_OK) < 0)
-		return error_set(err, MICROVM_VMM " is not installed; install runtier-microvm");
+		return error_advise(err, "install runtier-microvm",
+		                    MICROVM_VMM " is not installed");
 	json_set_text(config->settings, "runc", runc);
 	json_set_text(config->settings, "virtiofsd", virtiofsd);
 	return true;

@@ -46,10 +46,8 @@ static bool read_version(const struct runtime_check *check, struct buffer *versi
 	if (status < 0)
 		return false;
 	if (status > 0 || !text_after(version->data, "runsc version "))
-		return error_set(err,
-		                 "%s is not runsc, by its --version; correct runtimes.runsc.path "
-		                 "in the policy",
-		                 program);
+		return error_advise(err, "correct runtimes.runsc.path in the policy",
+		                    "%s is not runsc, by its --version", program);
 	if (cache)
 		file_replace(cache, *version, 0600, FILE_UNTIL_REBOOT, err);
 	return true;

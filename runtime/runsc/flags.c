@@ -10,7 +10,7 @@ static const struct strv rejected = STRV("no-pivot", "no-new-keyring", "no-subre
 
 int runsc_unsupported(const char *what, const char *remedy, struct error *err)
 {
-	error_refuse(err, "unsupported", "gVisor cannot %s; %s", what, remedy);
+	error_refuse(err, "unsupported", remedy, "gVisor cannot %s", what);
 	return -1;
 }
 

@@ -47,13 +47,14 @@ static const char *own_stack(const struct call *call, const char *namespace, int
 		return "sandbox";
 	if (network.interfaces.count == 0)
 		return "none";
-	error_refuse(err, "runtime",
-	             "runsc %" PRId64
-	             " cannot start its network stack on this kernel; install runsc %d "
-	             "or later, or set \"network\": \"passthrough\" under runtimes.runsc in the "
-	             "policy, or "
-	             "run the container with --network none",
-	             release, FIXED_RELEASE);
+	error_refuse(
+	        err, "runtime",
+	        arena_printf(
+	                call->arena,
+	                "install runsc %d or later, or set \"network\": \"passthrough\" under "
+	                "runtimes.runsc in the policy, or run the container with --network none",
+	                FIXED_RELEASE),
+	        "runsc %" PRId64 " cannot start its network stack on this kernel", release);
 	return NULL;
 }
 

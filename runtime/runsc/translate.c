@@ -104,10 +104,8 @@ static bool translate_pid_namespace(const struct record *member, struct json *sp
 			name_pid_namespace(spec, *target);
 			return true;
 		}
-	return error_refuse(err, "unsupported",
-	                    "gVisor cannot join the PID namespace %s; name a running container of "
-	                    "the same pod",
-	                    path);
+	return error_refuse(err, "unsupported", "name a running container of the same pod",
+	                    "gVisor cannot join the PID namespace %s", path);
 }
 
 /* Every process of a pod is in its sandbox's cgroup, so a member's own has nothing to hold. */

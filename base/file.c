@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -73,6 +74,15 @@ bool file_write_all(int fd, const void *data, size_t size)
 		done += (size_t)wrote;
 	}
 	return true;
+}
+
+int file_in_memory(struct buffer content, int lowest)
+{
+	AUTO_CLOSE int fd = memfd_create("runtier", MFD_CLOEXEC);
+
+	if (fd < 0 || !file_write_all(fd, content.data, content.size) || lseek(fd, 0, SEEK_SET) < 0)
+		return -1;
+	return fcntl(fd, F_DUPFD, lowest);
 }
 
 static bool take_attributes(int fd, const char *path, mode_t mode)

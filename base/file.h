@@ -27,6 +27,12 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct buffe
 /* Sets errno on failure. */
 bool file_write_all(int fd, const void *data, size_t size);
 
+/*
+ * A document in memory, which nobody else can change or has to remove: a descriptor at its start,
+ * numbered `lowest` or above, that children inherit. Or -1, with errno set.
+ */
+int file_in_memory(struct buffer content, int lowest);
+
 enum file_durability {
 	FILE_UNTIL_REBOOT,
 	FILE_DURABLE,

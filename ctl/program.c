@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,22 +61,12 @@ const char *program_version(struct arena *arena, const char *path)
 	return text && *text ? arena_strndup(arena, text, strcspn(text, "\n")) : NULL;
 }
 
-/* A descriptor that children inherit, or -1. */
-static int hold_in_memory(struct buffer content)
-{
-	int fd = memfd_create("diff", 0);
-
-	if (fd >= 0 && !file_write_all(fd, content.data, content.size))
-		file_close(&fd);
-	return fd;
-}
-
 const char *program_diff(struct arena *arena, const char *label, struct buffer before,
                          struct buffer after, struct error *err)
 {
 	const char *diff = program_find(arena, "diff");
-	AUTO_CLOSE int old = hold_in_memory(before);
-	AUTO_CLOSE int new = hold_in_memory(after);
+	AUTO_CLOSE int old = file_in_memory(before, 3);
+	AUTO_CLOSE int new = file_in_memory(after, 3);
 
 	if (old < 0 || new < 0) {
 		error_errno(err, "cannot make a diff");

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mount.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -97,4 +98,9 @@ bool namespace_interfaces(struct arena *arena, struct strv *names, struct error 
 			strv_add(arena, names, arena_strdup(arena, interface->if_name));
 	if_freenameindex(all);
 	return true;
+}
+
+bool namespace_copy_mounts(void)
+{
+	return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
 }

@@ -18,3 +18,6 @@ bool namespace_run_in_network(const char *path, bool (*work)(void *context, stru
 
 /* The interfaces of the current network namespace, other than loopback. */
 bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err);
+
+/* Moves the caller to a copy of its mount namespace, from which no mount gets out. Sets errno. */
+bool namespace_copy_mounts(void);

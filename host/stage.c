@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "host/namespace.h"
 #include "host/node.h"
 
 static bool enter(struct stage *stage, struct error *err)
@@ -22,7 +22,7 @@ static bool enter(struct stage *stage, struct error *err)
 
 	if (!directory)
 		return false;
-	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
+	if (!namespace_copy_mounts() ||
 	    mount("runtier", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=711") < 0)
 		return error_errno(
 		        err,

@@ -10,6 +10,13 @@ const struct strv paths_engine_sockets =
         STRV("docker.sock", "containerd.sock", "containerd.sock.ttrpc", "podman.sock", "crio.sock",
              "cri-dockerd.sock", "buildkitd.sock");
 
+const struct strv paths_masked =
+        STRV("/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys",
+             "/proc/latency_stats", "/proc/sched_debug", "/proc/scsi", "/proc/timer_list",
+             "/proc/timer_stats", "/sys/devices/virtual/powercap", "/sys/firmware");
+const struct strv paths_read_only =
+        STRV("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger");
+
 static const struct strv system_trees =
         STRV("/etc", "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/boot",
              "/dev", "/proc", "/sys", "/var/log", "/var/spool", "/opt/cni");

@@ -7,7 +7,7 @@
 struct runtime_traits {
 	const char *name;
 	bool own_kernel;
-	unsigned enforces;  /* The controls that reach the workload. */
+	unsigned enforces;  /* Those that reach the workload, by name: a new one is nobody's. */
 	unsigned stands_in; /* Those that it does not apply, because its own kernel stands in. */
 	const struct key *keys; /* Its own policy keys, all KEY_UNSTORED; or NULL. */
 };

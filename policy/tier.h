@@ -34,7 +34,6 @@ enum control {
 };
 
 #define CONTROL(name) (1U << CONTROL_##name)
-#define CONTROLS_ALL (CONTROL(COUNT) - 1)
 
 extern const struct strv control_names;
 

@@ -1,10 +1,8 @@
 /* Finding a runtime's program, and running it. */
 #include "runtime/runtime.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -74,18 +72,17 @@ int runtime_run(const struct call *call, const struct strv *argv, struct error *
 	return status;
 }
 
-/* In memory, so that nobody can change it or has to remove it; above the descriptors to pass on. */
+/* Above the descriptors that are to be passed on. */
 static int attach_document(struct call *call, const char *flag, struct error *err)
 {
-	struct buffer text = json_print(call->document, JSON_LINE);
-	AUTO_CLOSE int file = memfd_create(flag, MFD_CLOEXEC);
 	int64_t preserved = 0;
-	int fd = -1;
 
 	text_to_int(options_value(&call->command.options, "preserve-fds"), &preserved);
-	if (file < 0 || !file_write_all(file, text.data, text.size) ||
-	    (fd = fcntl(file, F_DUPFD,
-	                preserved > 0 && preserved < INT_MAX - 3 ? 3 + (int)preserved : 3)) < 0)
+
+	int fd = file_in_memory(json_print(call->document, JSON_LINE),
+	                        preserved > 0 && preserved < INT_MAX - 3 ? 3 + (int)preserved : 3);
+
+	if (fd < 0)
 		error_errno(err, "cannot pass --%s to the runtime", flag);
 	else
 		options_set(call->arena, &call->command.options, flag,

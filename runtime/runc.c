@@ -3,6 +3,11 @@
 
 #include "base/text.h"
 
+#define ENFORCED                                                                                   \
+	(CONTROL(NO_NEW_PRIVS) | CONTROL(CAPABILITIES) | CONTROL(PIDS) | CONTROL(NON_ROOT) |       \
+	 CONTROL(READ_ONLY_ROOT) | CONTROL(SECCOMP) | CONTROL(MEMORY) | CONTROL(CPUS) |            \
+	 CONTROL(EGRESS))
+
 int runc_call(struct call *call, struct error *err)
 {
 	struct options *globals = &call->command.globals;
@@ -22,7 +27,7 @@ int runc_call(struct call *call, struct error *err)
 }
 
 const struct runtime runtime_runc = {
-	.traits = { "runc", .enforces = CONTROLS_ALL },
+	.traits = { "runc", .enforces = ENFORCED },
 	.program = "runc",
 	.keeps_state = true,
 	.has_features = true,
@@ -50,7 +55,7 @@ int crun_call(struct call *call, struct error *err)
 }
 
 const struct runtime runtime_crun = {
-	.traits = { "crun", .enforces = CONTROLS_ALL },
+	.traits = { "crun", .enforces = ENFORCED },
 	.program = "crun",
 	.keeps_state = true,
 	.has_features = true,

@@ -3,6 +3,9 @@
 #include "base/path.h"
 #include "base/text.h"
 
+const struct strv spec_capability_sets =
+        STRV("bounding", "effective", "permitted", "inheritable", "ambient");
+
 const char *spec_annotation(const struct json *spec, const char *name)
 {
 	return json_text(json_member(json_get(spec, "annotations"), name));

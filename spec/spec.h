@@ -28,6 +28,8 @@ const char *spec_namespace_path(const struct json *spec, const char *type);
 
 /* The last value that the process's environment gives the variable, or NULL. */
 const char *spec_env(const struct json *process, const char *name);
+
+extern const struct strv spec_capability_sets; /* All five. */
 bool spec_holds_capability(const struct json *process, const char *name);
 
 /* What a user or group id is on the host, or -1. `map` is "uidMappings" or "gidMappings". */

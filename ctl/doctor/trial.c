@@ -1,6 +1,5 @@
 #include "ctl/doctor/trial.h"
 
-#include <sched.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -8,6 +7,7 @@
 
 #include "base/spawn.h"
 #include "base/text.h"
+#include "host/namespace.h"
 #include "host/node.h"
 #include "spec/spec.h"
 
@@ -45,7 +45,7 @@ bool trial_prepare(struct arena *arena, struct error *err)
 		return error_remedy(err, "install runtier again");
 	if (!node_make_directory(arena, "doctor", 0755, err))
 		return false;
-	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0 ||
+	if (!namespace_copy_mounts() ||
 	    mount("runtier", BUNDLE, "tmpfs", MS_NOSUID, "mode=755") < 0) {
 		error_errno(err, "cannot mount a tmpfs for the probe");
 		return error_remedy(err, "run it as root on the node itself");

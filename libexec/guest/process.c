@@ -1,5 +1,5 @@
+#include "base/fds.h"
 #include "libexec/guest/guest.h"
-#include "libexec/wire/fds.h"
 #include "runtime/microvm/layout.h"
 
 #include <errno.h>

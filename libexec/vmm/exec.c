@@ -2,8 +2,8 @@
  * An engine wants a host process for each exec. That client hands the supervisor its streams and
  * the process to start, passes signals on, and exits with the answer's status.
  */
+#include "base/fds.h"
 #include "libexec/vmm/vmm.h"
-#include "libexec/wire/fds.h"
 #include "runtime/microvm/layout.h"
 
 #include <errno.h>

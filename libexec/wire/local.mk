@@ -1,6 +1,5 @@
 # What runtier-vmm and runtier-guest say to each other.
 libruntier_a_SOURCES += \
-	libexec/wire/fds.c libexec/wire/fds.h \
 	libexec/wire/frame.c libexec/wire/frame.h \
 	libexec/wire/link.c libexec/wire/link.h \
 	libexec/wire/ports.c libexec/wire/ports.h \

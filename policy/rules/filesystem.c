@@ -2,6 +2,7 @@
 #include "policy/rule.h"
 
 #include "base/text.h"
+#include "policy/paths.h"
 
 /* Masked paths protect proc and sysfs only where they are usually mounted. */
 static const struct {
@@ -70,18 +71,11 @@ static void add_paths(struct plan *plan, const char *list, const struct strv *pa
 
 static void mask_paths(struct plan *plan, struct json *spec)
 {
-	const struct strv masked =
-	        STRV("/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys",
-	             "/proc/latency_stats", "/proc/sched_debug", "/proc/scsi", "/proc/timer_list",
-	             "/proc/timer_stats", "/sys/devices/virtual/powercap", "/sys/firmware");
-	const struct strv read_only =
-	        STRV("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger");
-
 	(void)spec;
 	if (!plan->tier->mask_paths)
 		return;
-	add_paths(plan, "linux.maskedPaths", &masked);
-	add_paths(plan, "linux.readonlyPaths", &read_only);
+	add_paths(plan, "linux.maskedPaths", &paths_masked);
+	add_paths(plan, "linux.readonlyPaths", &paths_read_only);
 }
 
 const struct rule rule_masked_paths = {

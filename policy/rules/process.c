@@ -85,13 +85,11 @@ static void add_kept(const struct plan *plan, const struct json *set, struct str
 /* All five sets are written out: given none, some runtimes keep every capability. */
 static void drop_capabilities(struct plan *plan, struct json *process)
 {
-	const struct strv sets =
-	        STRV("bounding", "effective", "permitted", "inheritable", "ambient");
 	const struct json *asked = json_get(process, "capabilities");
 
 	if (tier_allows_any(&plan->tier->capabilities))
 		return;
-	strv_each(set, &sets) {
+	strv_each(set, &spec_capability_sets) {
 		struct strv kept = { 0 };
 
 		add_kept(plan, json_get(asked, set), &kept);

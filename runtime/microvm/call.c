@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -86,10 +85,9 @@ static int start(struct call *call, struct error *err)
 static int exec(struct call *call, struct error *err)
 {
 	struct buffer text = json_print(translate_process_for_guest(call->document), JSON_LINE);
-	int file = memfd_create("process", 0);
+	int file = file_in_memory(text, JAIL_PROCESS_FD);
 
-	if (file < 0 || !file_write_all(file, text.data, text.size) ||
-	    lseek(file, 0, SEEK_SET) < 0 || dup2(file, JAIL_PROCESS_FD) < 0) {
+	if (file < 0 || dup2(file, JAIL_PROCESS_FD) < 0) {
 		error_errno(err, "cannot pass the process to the microVM");
 		return -1;
 	}

@@ -7,13 +7,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "host/namespace.h"
 
 /* The later mounts that lie inside mounts[index], as paths relative to it. */
 static struct strv find_nested(struct arena *arena, const struct json *mounts, size_t index)
@@ -62,8 +62,7 @@ static bool cover(struct arena *arena, int source, const char *path, const char 
 /* The covers go in a mount namespace of our own, which runc inherits. */
 static bool begin(const char *blank)
 {
-	return unshare(CLONE_NEWNS) == 0 && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0 &&
-	       mknod(blank, S_IFREG | 0444, 0) == 0;
+	return namespace_copy_mounts() && mknod(blank, S_IFREG | 0444, 0) == 0;
 }
 
 /* The bind has to be recursive to bring its covers along, so it starts from a bind of its own. */

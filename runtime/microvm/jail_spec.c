@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/paths.h"
 #include "runtime/microvm/layout.h"
 #include "runtime/microvm/translate.h"
 #include "spec/spec.h"
@@ -23,12 +24,6 @@ static const struct strv carried_in_process =
 static const struct strv capabilities =
         STRV("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETUID",
              "CAP_SETGID", "CAP_SETPCAP", "CAP_SYS_CHROOT");
-
-static const struct strv masked_paths =
-        STRV("/proc/acpi", "/proc/asound", "/proc/kcore", "/proc/keys", "/proc/latency_stats",
-             "/proc/sched_debug", "/proc/scsi", "/proc/timer_list");
-static const struct strv readonly_paths =
-        STRV("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger");
 
 /* What QEMU's own filter lets through, although it has no use for it. */
 static const struct strv denied_calls =
@@ -66,8 +61,6 @@ static void set_list(struct json *object, const char *path, const struct strv *l
 /* runtier-vmm in one of its roles, with no privilege. */
 static struct json *vmm_process(const struct json *workload, const char *role)
 {
-	const struct strv sets =
-	        STRV("bounding", "effective", "permitted", "inheritable", "ambient");
 	struct json *process = json_new(workload->arena, JSON_OBJECT);
 	struct json *args = json_ensure(process, "args", JSON_ARRAY);
 
@@ -79,7 +72,7 @@ static struct json *vmm_process(const struct json *workload, const char *role)
 	json_set_int(process, "user.uid", JAIL_SUPERVISOR_ID);
 	json_set_int(process, "user.gid", JAIL_SUPERVISOR_ID);
 	json_set_bool(process, "noNewPrivileges", true);
-	strv_each(set, &sets)
+	strv_each(set, &spec_capability_sets)
 		json_ensure(json_ensure(process, "capabilities", JSON_OBJECT), set, JSON_ARRAY);
 	carry(process, workload, &carried_in_process);
 	return process;
@@ -202,8 +195,8 @@ static void set_confinement(struct json *jail)
 	json_set_text(jail, "linux.seccomp.defaultAction", "SCMP_ACT_ALLOW");
 	set_list(denial, "names", &denied_calls);
 	json_set_text(denial, "action", "SCMP_ACT_ERRNO");
-	set_list(jail, "linux.maskedPaths", &masked_paths);
-	set_list(jail, "linux.readonlyPaths", &readonly_paths);
+	set_list(jail, "linux.maskedPaths", &paths_masked);
+	set_list(jail, "linux.readonlyPaths", &paths_read_only);
 	json_set_text(jail, "linux.resources.devices", NULL);
 	no_devices = append_object(jail, "linux.resources.devices");
 	json_set_bool(no_devices, "allow", false);

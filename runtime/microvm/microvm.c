@@ -53,7 +53,10 @@ static bool microvm_translate(struct record *record, struct json *spec, struct e
 }
 
 const struct runtime runtime_microvm = {
-	.traits = { "microvm", .own_kernel = true, .enforces = CONTROLS_ALL,
+	.traits = { "microvm", .own_kernel = true,
+	            .enforces = CONTROL(NO_NEW_PRIVS) | CONTROL(CAPABILITIES) | CONTROL(PIDS) |
+	                        CONTROL(NON_ROOT) | CONTROL(READ_ONLY_ROOT) | CONTROL(SECCOMP) |
+	                        CONTROL(MEMORY) | CONTROL(CPUS) | CONTROL(EGRESS),
 	            .keys = settings_keys },
 	.program = "qemu-system-x86_64",
 	.check = microvm_check,

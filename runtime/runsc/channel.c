@@ -4,21 +4,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/fds.h"
 #include "base/path.h"
-
-/* One descriptor, behind the few bytes that a stream needs to carry it. */
-struct parcel {
-	struct msghdr message;
-	struct iovec content;
-	char name[16];
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-};
 
 static int open_socket(struct arena *arena, const char *path, bool listening)
 {
@@ -61,17 +53,6 @@ int channel_connect(struct arena *arena, const char *path, struct error *err)
 	return fd;
 }
 
-static struct cmsghdr *parcel_init(struct parcel *parcel)
-{
-	*parcel = (struct parcel){ .name = "terminal" };
-	parcel->content = (struct iovec){ parcel->name, sizeof(parcel->name) };
-	parcel->message = (struct msghdr){ .msg_iov = &parcel->content,
-		                           .msg_iovlen = 1,
-		                           .msg_control = parcel->control,
-		                           .msg_controllen = sizeof(parcel->control) };
-	return CMSG_FIRSTHDR(&parcel->message);
-}
-
 int channel_new_terminal(struct error *err)
 {
 	int master = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
@@ -85,15 +66,10 @@ int channel_new_terminal(struct error *err)
 
 int channel_take_terminal(int listener, struct error *err)
 {
-	AUTO_CLOSE int sender = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-	struct parcel parcel;
-	struct cmsghdr *header = parcel_init(&parcel);
+	AUTO_CLOSE int sender = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
 	int master = -1;
 
-	if (sender >= 0 && recvmsg(sender, &parcel.message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) > 0 &&
-	    header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(master)))
-		memcpy(&master, CMSG_DATA(header), sizeof(master));
-	else
+	if (sender < 0 || !fds_receive(sender, &master, 1))
 		error_set(err, "runsc sent no terminal");
 	return master;
 }
@@ -102,20 +78,13 @@ int channel_give_terminal(struct arena *arena, int master, const char *console_s
                           struct error *err)
 {
 	AUTO_CLOSE int engine = channel_connect(arena, console_socket, err);
-	struct parcel parcel;
-	struct cmsghdr *header = parcel_init(&parcel);
 
 	if (engine < 0)
 		return -1;
-	parcel.content.iov_len = strlen(parcel.name);
-	header->cmsg_len = CMSG_LEN(sizeof(master));
-	header->cmsg_level = SOL_SOCKET;
-	header->cmsg_type = SCM_RIGHTS;
-	memcpy(CMSG_DATA(header), &master, sizeof(master));
 
 	int terminal = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 
-	if (terminal < 0 || sendmsg(engine, &parcel.message, MSG_NOSIGNAL) < 0) {
+	if (terminal < 0 || !fds_send(engine, &master, 1)) {
 		error_errno(err, "cannot send a terminal to %s", console_socket);
 		file_close(&terminal);
 	}

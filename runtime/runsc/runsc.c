@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "base/text.h"
 
@@ -69,12 +68,11 @@ static int list_host_processes(struct call *call, struct error *err)
 
 static int exec_detached(const struct call *call, struct error *err)
 {
-	struct buffer process = json_print(call->document, JSON_LINE);
-	AUTO_CLOSE int file = memfd_create("process", 0);
+	AUTO_CLOSE int file = file_in_memory(json_print(call->document, JSON_LINE), 3);
 	struct strv flags = STRV("--process", file_fd_link(call->arena, file), call->command.id);
 	struct launch launch;
 
-	if (file < 0 || !file_write_all(file, process.data, process.size)) {
+	if (file < 0) {
 		error_errno(err, "cannot pass --process to runsc");
 		return -1;
 	}
@@ -129,7 +127,10 @@ static const struct key keys[] = {
 
 /* Its --oci-seccomp would turn every errno into EPERM, and leave an exec unfiltered. */
 const struct runtime runtime_runsc = {
-	.traits = { "runsc", .own_kernel = true, .enforces = CONTROLS_ALL & ~CONTROL(SECCOMP),
+	.traits = { "runsc", .own_kernel = true,
+	            .enforces = CONTROL(NO_NEW_PRIVS) | CONTROL(CAPABILITIES) | CONTROL(PIDS) |
+	                        CONTROL(NON_ROOT) | CONTROL(READ_ONLY_ROOT) | CONTROL(MEMORY) |
+	                        CONTROL(CPUS) | CONTROL(EGRESS),
 	            .stands_in = CONTROL(SECCOMP), .keys = keys },
 	.program = "runsc",
 	.keeps_state = true,

@@ -3,6 +3,7 @@
 #include "tests/unit/support.h"
 
 #define ROUNDS 600
+#define CONTROLS_ALL (CONTROL(COUNT) - 1)
 
 static const char *const bases[] = {
 	"docker-20/default",

@@ -1,5 +1,6 @@
-#include "libexec/wire/fds.h"
+#include "base/fds.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -28,6 +29,8 @@ bool fds_send(int socket, const int *fds, size_t count)
 	struct cmsghdr header = { CMSG_LEN(count * sizeof(int)), SOL_SOCKET, SCM_RIGHTS };
 
 	prepare(&envelope, count);
+	/* A stream carries no descriptor without some data, which engines take for its name. */
+	envelope.part.iov_len = (size_t)snprintf(envelope.text, sizeof(envelope.text), "runtier");
 	memcpy(envelope.control, &header, sizeof(header));
 	memcpy(envelope.control + CMSG_LEN(0), fds, count * sizeof(int));
 	return sendmsg(socket, &envelope.message, MSG_NOSIGNAL) > 0;

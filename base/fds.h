@@ -1,4 +1,4 @@
-/* Descriptors over a Unix socket: an exec's streams on the host, and a terminal in the guest. */
+/* Descriptors over a Unix socket, as engines and runtimes pass a terminal. */
 #pragma once
 
 #include <stdbool.h>

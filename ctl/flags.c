@@ -1,5 +1,6 @@
 #include "ctl/flags.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,13 +8,19 @@
 
 #define FIELD(name) offsetof(struct request, name)
 
+/* What getopt_long returns, besides a letter. */
+enum {
+	OPERAND = 1,
+	FIRST_OPTION = 256
+};
+
 enum option_kind {
 	OPTION_SWITCH, /* bool */
 	OPTION_TEXT,   /* const char * */
 	OPTION_LIST,   /* struct strv */
 };
 
-static const struct option {
+static const struct flag {
 	const char *name;
 	enum option_kind kind;
 	size_t offset;
@@ -34,55 +41,24 @@ static const struct option {
 	{ "--help", OPTION_SWITCH, FIELD(help), NULL, "print this text" },
 };
 
-static bool accepts(const struct subcommand *command, const struct option *option)
+static bool accepts(const struct subcommand *command, const struct flag *option)
 {
 	return option->offset == FIELD(json) || option->offset == FIELD(help) ||
 	       strv_has(&command->options, option->name);
 }
 
-static const struct option *find_option(struct arena *arena, const struct subcommand *command,
-                                        const char *name, struct error *err)
+static bool take_option(const struct flag *option, const char *value, struct request *request,
+                        struct error *err)
 {
-	struct strv known = { 0 };
-
-	for (const struct option *option = options; option < options + LENGTH(options); option++) {
-		if (!accepts(command, option))
-			continue;
-		if (text_is(name, option->name))
-			return option;
-		strv_add(arena, &known, option->name);
-	}
-	error_set(err, "%s has no option %s; it has %s", command->name, name,
-	          strv_join(arena, &known, ", "));
-	return NULL;
-}
-
-/* Moves `*at` on if the option's value is a word of its own. */
-static bool take_option(const struct subcommand *command, const char *const **at,
-                        struct request *request, struct error *err)
-{
-	const char *word = text_is(**at, "-h") ? "--help" : **at;
-	size_t length = strcspn(word, "=");
-	const char *value = word[length] ? word + length + 1 : NULL;
-	const struct option *option = find_option(request->arena, command,
-	                                          arena_strndup(request->arena, word, length), err);
-
-	if (!option)
-		return false;
-
 	void *field = (char *)request + option->offset;
 
-	if (option->kind == OPTION_SWITCH) {
+	if (option->kind == OPTION_SWITCH)
 		*(bool *)field = true;
-		return !value || error_set(err, "%s takes no value", option->name);
-	}
-	if (!value && (*at)[1])
-		value = *++*at;
 	/* An empty tier name is left to the policy, which refuses it as runtier would. */
-	if (!value || (!*value && option->kind == OPTION_TEXT))
-		return error_set(err, "%s needs a %s", option->name, option->value);
-	if (option->kind == OPTION_LIST)
+	else if (option->kind == OPTION_LIST)
 		strv_add(request->arena, field, value);
+	else if (!*value)
+		return error_set(err, "%s needs a %s", option->name, option->value);
 	else if (*(const char **)field)
 		return error_set(err, "%s is given twice", option->name);
 	else
@@ -90,23 +66,80 @@ static bool take_option(const struct subcommand *command, const char *const **at
 	return true;
 }
 
-bool flags_parse(const struct subcommand *command, const char *const *words,
-                 struct request *request, struct error *err)
+static bool take_operand(const struct subcommand *command, const char *word,
+                         struct request *request, struct error *err)
 {
-	bool only_operands = false;
+	if (!command->operand || request->operand)
+		return error_set(err, "%s did not expect \"%s\"", command->name, word);
+	request->operand = word;
+	return true;
+}
 
-	for (const char *const *at = words; *at; at++) {
-		if (!only_operands && text_is(*at, "--")) {
-			only_operands = true;
-		} else if (!only_operands && (*at)[0] == '-' && (*at)[1]) {
-			if (!take_option(command, &at, request, err))
-				return false;
-		} else if (command->operand && !request->operand) {
-			request->operand = *at;
-		} else {
-			return error_set(err, "%s did not expect \"%s\"", command->name, *at);
-		}
+/* For getopt_long, which then returns FIRST_OPTION + an option's row. */
+static struct option *accepted_options(struct arena *arena, const struct subcommand *command)
+{
+	struct option *accepted = arena_alloc(arena, (LENGTH(options) + 1) * sizeof(*accepted));
+	size_t count = 0;
+
+	for (size_t i = 0; i < LENGTH(options); i++)
+		if (accepts(command, &options[i]))
+			accepted[count++] = (struct option){ options[i].name + strlen("--"),
+				                             options[i].kind != OPTION_SWITCH, NULL,
+				                             FIRST_OPTION + (int)i };
+	return accepted;
+}
+
+/* `word` is the one that getopt_long could not take. */
+static bool complain(struct arena *arena, const struct subcommand *command, const char *word,
+                     struct error *err)
+{
+	struct strv known = { 0 };
+
+	if (optopt >= FIRST_OPTION) {
+		const struct flag *option = &options[optopt - FIRST_OPTION];
+
+		return option->value ? error_set(err, "%s needs a %s", option->name, option->value)
+		                     : error_set(err, "%s takes no value", option->name);
 	}
+	for (size_t i = 0; i < LENGTH(options); i++)
+		if (accepts(command, &options[i]))
+			strv_add(arena, &known, options[i].name);
+	return error_set(err, "%s has no option %.*s; it has %s", command->name,
+	                 (int)strcspn(word, "="), word, strv_join(arena, &known, ", "));
+}
+
+static bool take_words(const struct subcommand *command, int count, char **words,
+                       struct request *request, struct error *err)
+{
+	const struct option *accepted = accepted_options(request->arena, command);
+
+	/* The "-" has operands returned where they stand, and the ":" keeps getopt_long quiet. */
+	for (int at = optind, found;
+	     (found = getopt_long(count, words, "-:h", accepted, NULL)) != -1; at = optind) {
+		bool taken = true;
+
+		if (found >= FIRST_OPTION)
+			taken = take_option(&options[found - FIRST_OPTION], optarg, request, err);
+		else if (found == OPERAND)
+			taken = take_operand(command, optarg, request, err);
+		else if (found == 'h')
+			request->help = true;
+		else
+			taken = complain(request->arena, command, words[at], err);
+		if (!taken)
+			return false;
+	}
+	for (int at = optind; at < count; at++)
+		if (!take_operand(command, words[at], request, err))
+			return false;
+	return true;
+}
+
+bool flags_parse(const struct subcommand *command, int count, char **words, struct request *request,
+                 struct error *err)
+{
+	if (!take_words(command, count, words, request, err))
+		return false;
 	if (request->help)
 		return true;
 	if (command->operand && !command->operand_optional && !request->operand)
@@ -123,7 +156,7 @@ void flags_show_help(struct arena *arena, const struct subcommand *command)
 	if (command->operand)
 		printf(command->operand_optional ? " [%s]" : " %s", command->operand);
 	printf("\n\n%s.\n\nOptions:\n", command->summary);
-	for (const struct option *option = options; option < options + LENGTH(options); option++) {
+	for (const struct flag *option = options; option < options + LENGTH(options); option++) {
 		const char *value = option->value ? option->value : "";
 
 		if (accepts(command, option))

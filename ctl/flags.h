@@ -3,8 +3,8 @@
 
 #include "ctl/subcommand.h"
 
-/* `words` are those after the command's name, up to a NULL. */
-bool flags_parse(const struct subcommand *command, const char *const *words,
-                 struct request *request, struct error *err);
+/* `words` start with the command's name. */
+bool flags_parse(const struct subcommand *command, int count, char **words, struct request *request,
+                 struct error *err);
 
 void flags_show_help(struct arena *arena, const struct subcommand *command);

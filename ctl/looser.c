@@ -69,49 +69,14 @@ static bool lists_fewer_trees(const void *higher, const void *lower)
 	return lists_more_trees(lower, higher);
 }
 
-static bool reaches_more(const void *higher, const void *lower)
-{
-	return reach_exceeds(higher, lower);
-}
-
-#define KEY(field) #field, offsetof(struct tier, field)
-#define READ_ONLY CONTROL(READ_ONLY_ROOT)
-
-static const struct {
-	const char *key;
-	size_t offset;
-	comparison *is_looser;
-	unsigned needs; /* The control without which the lower tier's value means nothing. */
-} keys[] = {
-	{ KEY(no_new_privs), lifts, 0 },
-	{ KEY(capabilities), lists_more, 0 },
-	{ KEY(pids), raises_limit, 0 },
-	{ KEY(pod_pids), raises_limit, 0 },
-	{ KEY(memory), raises_limit, 0 },
-	{ "cpus", offsetof(struct tier, millicpus), raises_limit, 0 },
-	{ KEY(non_root), lifts, 0 },
-	{ KEY(read_only_root), lifts, 0 },
-	{ KEY(mask_paths), lifts, 0 },
-	{ KEY(service_account_token), grants, 0 },
-	{ KEY(writable.paths), lists_more_trees, READ_ONLY },
-	{ KEY(writable.home), grants, READ_ONLY },
-	{ KEY(writable.size), is_larger, READ_ONLY },
-	{ KEY(writable.max_extra_paths), is_larger, READ_ONLY },
-	{ KEY(writable.max_extra_size), is_larger, READ_ONLY },
-	{ KEY(writable.exclude), lists_fewer_trees, READ_ONLY },
-	{ KEY(seccomp.narrow), lifts, 0 },
-	{ KEY(seccomp.allow_32bit), grants, CONTROL(SECCOMP) },
-	{ KEY(seccomp.allow), lists_more, CONTROL(SECCOMP) },
-	{ KEY(egress), reaches_more, 0 },
-	{ KEY(allow.privileged), grants, 0 },
-	{ KEY(allow.namespaces), lists_more, 0 },
-	{ KEY(allow.host_paths), lists_more_trees, 0 },
-	{ KEY(allow.devices), lists_more, 0 },
-	{ KEY(allow.hooks), lists_more, 0 },
-	{ KEY(allow.sysctls), lists_more, 0 },
-	{ KEY(allow.mount_types), lists_more, 0 },
-	{ KEY(allow.spec_keys), lists_more, 0 },
-	{ KEY(allow.annotations), lists_more, 0 },
+static comparison *const is_looser[] = {
+	[ORDER_FALSE_LOOSER] = lifts,
+	[ORDER_TRUE_LOOSER] = grants,
+	[ORDER_LARGER_LOOSER] = is_larger,
+	[ORDER_LIMIT] = raises_limit,
+	[ORDER_MORE_NAMES_LOOSER] = lists_more,
+	[ORDER_MORE_TREES_LOOSER] = lists_more_trees,
+	[ORDER_FEWER_TREES_LOOSER] = lists_fewer_trees,
 };
 
 struct strv looser_keys(struct arena *arena, const struct policy *policy, const struct tier *higher,
@@ -122,10 +87,15 @@ struct strv looser_keys(struct arena *arena, const struct policy *policy, const 
 	if (policy_runtime(policy, lower->runtime)->traits->own_kernel &&
 	    !policy_runtime(policy, higher->runtime)->traits->own_kernel)
 		strv_add(arena, &found, "runtime");
-	for (size_t i = 0; i < LENGTH(keys); i++)
-		if ((tier_controls(lower) & keys[i].needs) == keys[i].needs &&
-		    keys[i].is_looser((const char *)higher + keys[i].offset,
-		                      (const char *)lower + keys[i].offset))
-			strv_add(arena, &found, keys[i].key);
+	for (const struct key *key = tier_keys; key->path; key++) {
+		if (key->order && (tier_controls(lower) & key->needs) == key->needs &&
+		    is_looser[key->order]((const char *)higher + key->offset,
+		                          (const char *)lower + key->offset))
+			strv_add(arena, &found, key->path);
+		/* Egress's keys mean something only together. */
+		if (text_is(key->path, "egress.mode") &&
+		    reach_exceeds(&higher->egress, &lower->egress))
+			strv_add(arena, &found, "egress");
+	}
 	return found;
 }

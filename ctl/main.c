@@ -56,14 +56,14 @@ static enum status fail(const struct request *request, enum status status, const
 	return status;
 }
 
-static enum status run(struct arena *arena, const char *const *words)
+static enum status run(struct arena *arena, int count, char **words)
 {
 	struct request request = { .arena = arena };
 	struct json *report = json_new(arena, JSON_OBJECT);
 	struct error err = { 0 };
 	const struct subcommand *command = find_command(arena, words[0], &err);
 
-	if (!command || !flags_parse(command, words + 1, &request, &err))
+	if (!command || !flags_parse(command, count, words, &request, &err))
 		return fail(&request, STATUS_USAGE, &err);
 	if (request.help) {
 		flags_show_help(arena, command);
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
 	else if (text_is(argv[1], "--version"))
 		puts("runtierctl version " PACKAGE_VERSION);
 	else
-		status = run(arena, (const char *const *)argv + 1);
+		status = run(arena, argc - 1, argv + 1);
 
 	/* A report cut short by a full disk must not pass for a whole one. */
 	if (fflush(stdout) != 0 || ferror(stdout)) {

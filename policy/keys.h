@@ -12,12 +12,26 @@ typedef bool key_reader(const struct key *key, const struct json *value, void *f
 /* As an offset: check the value, and store it nowhere. */
 #define KEY_UNSTORED SIZE_MAX
 
+/* Which of two values of a tier's key grants more. */
+enum key_order {
+	ORDER_NONE,
+	ORDER_FALSE_LOOSER,
+	ORDER_TRUE_LOOSER,
+	ORDER_LARGER_LOOSER,
+	ORDER_LIMIT, /* The same, and 0 is loosest. */
+	ORDER_MORE_NAMES_LOOSER,
+	ORDER_MORE_TREES_LOOSER,
+	ORDER_FEWER_TREES_LOOSER,
+};
+
 struct key {
 	const char *path; /* Dotted. NULL ends a table. */
 	key_reader *read;
 	size_t offset;
 	int64_t least, most;        /* For key_int. */
 	const struct strv *choices; /* For key_choice and key_choices. */
+	enum key_order order;
+	unsigned needs; /* The controls without which its value means nothing. */
 };
 
 /* `where` is the path of `object` itself, for messages. Absent keys leave their fields alone. */

@@ -68,6 +68,9 @@ struct tier {
 	} allow;
 };
 
+/* Their offsets are in struct tier. */
+extern const struct key tier_keys[];
+
 /* Reads a tier from an object that has every key, or checks one that has some. */
 bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
                struct error *err);

@@ -1,5 +1,6 @@
 libruntier_a_SOURCES += \
 	policy/choice.c policy/choice.h \
+	policy/edit.c policy/edit.h \
 	policy/egress.c policy/egress.h policy/egress_target.c \
 	policy/facts.h \
 	policy/keys.c policy/keys.h \

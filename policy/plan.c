@@ -61,12 +61,14 @@ static void run(struct plan *plan, void (*part)(struct plan *, struct json *), e
 
 void plan_make(struct plan *plan)
 {
+	json_freeze(plan->document, true);
 	for (size_t i = 0; i < LENGTH(rules); i++) {
 		plan->rule = rules[i]->id;
 		run(plan, rules[i]->container, SPEC_CONFIG, "");
 		run(plan, rules[i]->process, SPEC_PROCESS, "process");
 		run(plan, rules[i]->resources, SPEC_RESOURCES, "linux.resources");
 	}
+	json_freeze(plan->document, false);
 }
 
 const char *plan_rule_reason(const char *id)
@@ -84,39 +86,6 @@ struct strv plan_changed_rules(const struct plan *plan)
 	array_each(edit, &plan->edits)
 		strv_add_once(plan->arena, &ids, edit->rule);
 	return ids;
-}
-
-static const char *full_path(const struct plan *plan, const char *path)
-{
-	if (!plan->scope || !*path)
-		return plan->scope ? plan->scope : path;
-	return arena_printf(plan->arena, "%s.%s", plan->scope, path);
-}
-
-void plan_note(struct plan *plan, const char *path, const char *name, const struct json *before,
-               const struct json *after)
-{
-	path = full_path(plan, path);
-	array_push(plan->arena, &plan->edits,
-	           (struct edit){ plan->rule,
-	                          name ? arena_printf(plan->arena, "%s[%s]", path, name) : path,
-	                          json_copy(plan->arena, before), json_copy(plan->arena, after) });
-}
-
-void plan_set(struct plan *plan, const char *path, struct json *value)
-{
-	const char *full = full_path(plan, path);
-	const struct json *before = json_get(plan->document, full);
-
-	if (json_equal(before, value))
-		return;
-	plan_note(plan, path, NULL, before, value);
-	json_set(plan->document, full, value);
-}
-
-void plan_set_int(struct plan *plan, const char *path, int64_t value)
-{
-	plan_set(plan, path, json_new_int(plan->arena, value));
 }
 
 void plan_refuse(struct plan *plan, const char *remedy, const char *reason_format, ...)

@@ -56,7 +56,7 @@ struct plan {
 	struct strv unchecked; /* What a spec from another node left open. */
 	struct egress_rules egress;
 
-	/* While rules run: the current one's id, and the path that plan_set starts from. */
+	/* While rules run: the current one's id, and the path that its edits start from. */
 	const char *rule;
 	const char *scope;
 };
@@ -82,14 +82,6 @@ bool plan_is_writable_mount(const struct json *mount);
 struct refusal plan_refusal_from(struct arena *arena, const struct error *err);
 
 /* For rules, and for a runtime's checks. */
-
-/* Sets or, with NULL, removes a value, and notes the edit if it is one. */
-void plan_set(struct plan *plan, const char *path, struct json *value);
-void plan_set_int(struct plan *plan, const char *path, int64_t value);
-
-/* Notes a change that the rule makes itself, to the item or member `name` of `path`. */
-void plan_note(struct plan *plan, const char *path, const char *name, const struct json *before,
-               const struct json *after);
 
 void plan_refuse(struct plan *plan, const char *remedy, const char *reason_format, ...)
         __attribute__((format(printf, 3, 4)));

@@ -1,7 +1,7 @@
 /* The rules. docs/rules.md says what each does; plan.c has the order in which they run. */
 #pragma once
 
-#include "policy/plan.h"
+#include "policy/edit.h"
 
 /* A rule has a function for each kind of document that it governs, and all of them are pure. */
 struct rule {

@@ -25,6 +25,7 @@ enum json_type {
 
 struct json {
 	enum json_type type;
+	bool frozen;   /* See json_freeze. */
 	unsigned line; /* Where it stood in its file, or 0. */
 	struct arena *arena;
 	const char *key;  /* Its name in the object that holds it. */
@@ -91,6 +92,9 @@ struct json *json_from_strv(struct arena *arena, const struct strv *list);
 struct json *json_copy(struct arena *arena, const struct json *value);
 
 /* Changing */
+
+/* Or thaws it, with all that it holds. To change a frozen value is a bug, and aborts. */
+void json_freeze(struct json *value, bool frozen);
 
 void json_append(struct json *array, struct json *value);
 void json_append_text(struct json *array, const char *text);

@@ -1,12 +1,28 @@
 /* Changing arrays and objects. */
 #include "spec/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 
+void json_freeze(struct json *value, bool frozen)
+{
+	if (value)
+		value->frozen = frozen;
+	json_each(item, value)
+		json_freeze(item, frozen);
+}
+
+static void will_change(const struct json *container)
+{
+	if (container && container->frozen)
+		abort();
+}
+
 void json_append(struct json *array, struct json *value)
 {
+	will_change(array);
 	array_push(array->arena, array, value);
 }
 
@@ -30,6 +46,7 @@ void json_filter(struct json *container, bool (*unwanted)(struct json *item, voi
 
 	if (!container)
 		return;
+	will_change(container);
 	json_each(item, container)
 		if (!unwanted(item, context))
 			container->items[kept++] = item;
@@ -47,6 +64,7 @@ void json_put(struct json *object, const char *key, struct json *value)
 		json_filter(object, has_key, (void *)key);
 		return;
 	}
+	will_change(object);
 	value->key = arena_strdup(object->arena, key);
 	for (size_t i = 0; i < object->count; i++) {
 		if (text_is(object->items[i]->key, key)) {

@@ -121,19 +121,13 @@ static bool is_token(const struct bind_fact *bind)
 	                  "run/secrets/kubernetes.io/serviceaccount");
 }
 
-static bool is_same(struct json *item, void *other)
-{
-	return item == other;
-}
-
 static void remove_token(struct plan *plan, struct json *spec)
 {
-	array_each(bind, &plan->facts->binds) {
-		if (plan->tier->service_account_token || !is_token(bind))
-			continue;
-		plan_note(plan, "mounts", spec_mount_destination(bind->mount), bind->mount, NULL);
-		json_filter(json_get(spec, "mounts"), is_same, bind->mount);
-	}
+	(void)spec;
+	array_each(bind, &plan->facts->binds)
+		if (!plan->tier->service_account_token && is_token(bind))
+			edit_item(plan, "mounts", bind->mount, spec_mount_destination(bind->mount),
+			          NULL);
 }
 
 const struct rule rule_service_account_token = {

@@ -91,7 +91,7 @@ static bool grants_real_time(struct json *rlimit, void *unused)
 static void withhold(struct plan *plan, struct json *process, const char *key, struct json *instead)
 {
 	if (plan->kind == SPEC_PROCESS)
-		plan_set(plan, key, instead);
+		edit_set(plan, key, instead);
 	else if (!json_equal(json_get(process, key), instead))
 		plan_refuse(plan, rule_remedy(plan, "remove it", NULL),
 		            "process.%s asks for priority over the host's processes", key);
@@ -197,7 +197,7 @@ static void deny_other_devices(struct plan *plan, struct json *resources)
 	if (tier_allows_any(&plan->tier->allow.devices))
 		return;
 	if (plan->kind == SPEC_RESOURCES) {
-		plan_set(plan, "devices", NULL);
+		edit_set(plan, "devices", NULL);
 		return;
 	}
 	if (plan->facts->rootless || (first && covers_all_devices(first) && text_is(access, "rwm")))
@@ -207,8 +207,7 @@ static void deny_other_devices(struct plan *plan, struct json *resources)
 
 	json_set_bool(deny, "allow", false);
 	json_set_text(deny, "access", "rwm");
-	json_insert(json_ensure(plan->document, "linux.resources.devices", JSON_ARRAY), 0, deny);
-	plan_note(plan, "devices", "0", NULL, deny);
+	edit_insert(plan, "devices", 0, "0", deny);
 }
 
 const struct rule rule_device_cgroup = {

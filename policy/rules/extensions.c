@@ -51,7 +51,7 @@ const struct rule rule_hook = {
 	.container = refuse_hooks,
 };
 
-static bool remove_annotation(struct json *annotation, void *context)
+static bool is_unwanted(const struct plan *plan, const char *name)
 {
 	const struct strv steering =
 	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
@@ -61,22 +61,20 @@ static bool remove_annotation(struct json *annotation, void *context)
 	        STRV("io.kubernetes.cri.container-type", "io.kubernetes.cri.sandbox-id");
 	const struct strv crio_pod =
 	        STRV("io.kubernetes.cri-o.ContainerType", "io.kubernetes.cri-o.SandboxID");
-	struct plan *plan = context;
-	const char *name = annotation->key;
 	bool false_pod = strv_has(&crio_pod, name) ||
 	                 (plan->pod.role == POD_NONE && strv_has(&containerd_pod, name));
 	bool allowed = strv_matches(&plan->tier->allow.annotations, name);
 
-	if (false_pod ? allowed && !plan->runtime.traits->own_kernel
-	              : allowed || !strv_matches(&steering, name))
-		return false;
-	plan_note(plan, "annotations", name, annotation, NULL);
-	return true;
+	if (false_pod)
+		return !allowed || plan->runtime.traits->own_kernel;
+	return !allowed && strv_matches(&steering, name);
 }
 
 static void remove_annotations(struct plan *plan, struct json *spec)
 {
-	json_filter(json_get(spec, "annotations"), remove_annotation, plan);
+	json_each(annotation, json_copy(plan->arena, json_get(spec, "annotations")))
+		if (is_unwanted(plan, annotation->key))
+			edit_put(plan, "annotations", annotation->key, NULL);
 }
 
 const struct rule rule_annotations = {
@@ -85,20 +83,19 @@ const struct rule rule_annotations = {
 	.container = remove_annotations,
 };
 
-/* Refuses a container for the member. For an exec or update, returns true to have it removed. */
-static bool forbid(struct plan *plan, const char *section, const struct json *member)
+/* Refuses a container, and clamps an exec or update. `path` is the section's, for an edit. */
+static void forbid(struct plan *plan, const char *section, const char *path, const char *name)
 {
-	const char *key = arena_printf(plan->arena, "%s.%s", section, member->key);
+	const char *key = arena_printf(plan->arena, "%s.%s", section, name);
 
 	if (strv_matches(&plan->tier->allow.spec_keys, key))
-		return false;
-	if (plan->kind != SPEC_CONFIG) {
-		plan_note(plan, section, member->key, member, NULL);
-		return true;
-	}
-	plan_refuse(plan, rule_remedy(plan, "remove it", "allow.spec_keys"),
-	            "the spec sets %.200s, which may grant something that no rule checks", key);
-	return false;
+		return;
+	if (plan->kind == SPEC_CONFIG)
+		plan_refuse(plan, rule_remedy(plan, "remove it", "allow.spec_keys"),
+		            "the spec sets %.200s, which may grant something that no rule checks",
+		            key);
+	else
+		edit_put(plan, path, name, NULL);
 }
 
 static void forbid_linux_keys(struct plan *plan, struct json *spec)
@@ -111,37 +108,33 @@ static void forbid_linux_keys(struct plan *plan, struct json *spec)
 
 		if (member->type != JSON_NULL &&
 		    (side_door || !spec_knows_key("linux", member->key)))
-			forbid(plan, "linux", member);
+			forbid(plan, "linux", "linux", member->key);
 	}
 	if (listener && listener->length)
-		forbid(plan, "linux.seccomp", listener);
-}
-
-static bool forbid_process_key(struct json *member, void *plan)
-{
-	return member->type != JSON_NULL && !spec_knows_key("process", member->key) &&
-	       forbid(plan, "process", member);
+		forbid(plan, "linux.seccomp", "linux.seccomp", listener->key);
 }
 
 static void forbid_process_keys(struct plan *plan, struct json *process)
 {
-	json_filter(process, forbid_process_key, plan);
+	struct strv unknown = { 0 };
+
+	json_each(member, process)
+		if (member->type != JSON_NULL && !spec_knows_key("process", member->key))
+			strv_add(plan->arena, &unknown, member->key);
+	strv_each(key, &unknown)
+		forbid(plan, "process", "", key);
 }
 
 /* Others, such as cgroup.procs, act on processes. Go would write a null as an empty string. */
-static bool forbid_cgroup_file(struct json *member, void *plan)
+static void forbid_cgroup_files(struct plan *plan, struct json *resources)
 {
 	const struct strv limits = STRV("memory.*", "cpu.*", "cpuset.cpus", "cpuset.mems", "io.*",
 	                                "hugetlb.*", "pids.max");
 
-	return (member->type == JSON_NULL || strchr(member->key, '/') ||
-	        !strv_matches(&limits, member->key)) &&
-	       forbid(plan, "linux.resources.unified", member);
-}
-
-static void forbid_cgroup_files(struct plan *plan, struct json *resources)
-{
-	json_filter(json_get(resources, "unified"), forbid_cgroup_file, plan);
+	json_each(file, json_copy(plan->arena, json_get(resources, "unified")))
+		if (file->type == JSON_NULL || strchr(file->key, '/') ||
+		    !strv_matches(&limits, file->key))
+			forbid(plan, "linux.resources.unified", "unified", file->key);
 }
 
 const struct rule rule_spec_key = {

@@ -66,7 +66,7 @@ static void add_paths(struct plan *plan, const char *list, const struct strv *pa
 		if (!json_has_text(masked, path) && (hiding || !json_has_text(read_only, path)))
 			json_append_text(all, path);
 	if (all->count)
-		plan_set(plan, list, all);
+		edit_set(plan, list, all);
 }
 
 static void mask_paths(struct plan *plan, struct json *spec)
@@ -88,7 +88,7 @@ static void protect_root(struct plan *plan, struct json *spec)
 {
 	(void)spec;
 	if (plan->tier->read_only_root)
-		plan_set(plan, "root.readonly", json_new_bool(plan->arena, true));
+		edit_set(plan, "root.readonly", json_new_bool(plan->arena, true));
 }
 
 const struct rule rule_read_only_root = {

@@ -17,18 +17,14 @@ static void clamp(struct plan *plan, const struct json *resources, const char *p
 	int64_t asked = json_get_int(resources, path, 0);
 
 	if (asked == 0 && plan->kind == SPEC_RESOURCES)
-		plan_set(plan, path, NULL);
+		edit_set(plan, path, NULL);
 	else if (asked <= 0 || asked > cap)
-		plan_set_int(plan, path, cap);
+		edit_set_int(plan, path, cap);
 }
 
-static void set_file(struct plan *plan, struct json *resources, const char *file, const char *text)
+static void set_file(struct plan *plan, const char *file, const char *text)
 {
-	struct json *files = json_get(resources, "unified");
-	struct json *value = json_new_text(plan->arena, text);
-
-	plan_note(plan, "unified", file, json_member(files, file), value);
-	json_put(files, file, value);
+	edit_put(plan, "unified", file, json_new_text(plan->arena, text));
 }
 
 /* Runtimes write the files under "unified" last, over the limits above. */
@@ -38,7 +34,7 @@ static void clamp_file(struct plan *plan, struct json *resources, const char *fi
 	int64_t asked;
 
 	if (text && !(text_to_int(text, &asked) && asked >= 0 && asked <= cap))
-		set_file(plan, resources, file, arena_printf(plan->arena, "%" PRId64, cap));
+		set_file(plan, file, arena_printf(plan->arena, "%" PRId64, cap));
 }
 
 static void limit_pids(struct plan *plan, struct json *resources)
@@ -49,7 +45,7 @@ static void limit_pids(struct plan *plan, struct json *resources)
 	clamp_file(plan, resources, "pids.max", plan->tier->pids);
 	/* To crun, a "pids" with no limit is a limit of 0, which is none. */
 	if (plan->kind == SPEC_RESOURCES && !json_get(resources, "pids.limit"))
-		plan_set(plan, "pids", NULL);
+		edit_set(plan, "pids", NULL);
 }
 
 const struct rule rule_pids = {
@@ -97,7 +93,7 @@ static void clamp_cpu_file(struct plan *plan, struct json *resources)
 	if (words.count != 2 || !text_to_int(words.items[0], &quota) ||
 	    !text_to_int(words.items[1], &period) || period <= 0 || period > MAX_PERIOD ||
 	    quota <= 0 || quota > quota_for(plan, period))
-		set_file(plan, resources, "cpu.max",
+		set_file(plan, "cpu.max",
 		         arena_printf(plan->arena, "%" PRId64 " %d",
 		                      quota_for(plan, DEFAULT_PERIOD), DEFAULT_PERIOD));
 }
@@ -111,14 +107,14 @@ static void limit_cpus(struct plan *plan, struct json *resources)
 		return;
 	clamp_cpu_file(plan, resources);
 	if (plan->kind == SPEC_RESOURCES && json_get_int(resources, "cpu.quota", 0) == 0) {
-		plan_set(plan, "cpu.period", NULL);
-		plan_set(plan, "cpu.quota", NULL);
+		edit_set(plan, "cpu.period", NULL);
+		edit_set(plan, "cpu.quota", NULL);
 		return;
 	}
 	if (period <= 0 || period > MAX_PERIOD)
 		period = DEFAULT_PERIOD;
 	clamp(plan, resources, "cpu.quota", quota_for(plan, period));
-	plan_set_int(plan, "cpu.period", period);
+	edit_set_int(plan, "cpu.period", period);
 }
 
 const struct rule rule_cpus = {

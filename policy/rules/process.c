@@ -9,7 +9,7 @@ static void forbid_new_privileges(struct plan *plan, struct json *process)
 {
 	(void)process;
 	if (plan->tier->no_new_privs)
-		plan_set(plan, "noNewPrivileges", json_new_bool(plan->arena, true));
+		edit_set(plan, "noNewPrivileges", json_new_bool(plan->arena, true));
 }
 
 const struct rule rule_no_new_privs = {
@@ -25,7 +25,7 @@ static void hold_label(struct plan *plan, struct json *process, const char *key,
 	if (plan->kind == SPEC_CONFIG)
 		*first = asked;
 	else if (*first && !plan->tier->allow.privileged)
-		plan_set(plan, key, json_new_text(plan->arena, *first));
+		edit_set(plan, key, json_new_text(plan->arena, *first));
 }
 
 static void hold_labels(struct plan *plan, struct json *process)
@@ -62,11 +62,7 @@ static void open_low_ports(struct plan *plan, struct json *spec)
 	    plan->pod.role != POD_NONE || rule_namespace_owner(plan, "network") != NAMESPACE_OWN ||
 	    json_member(json_get(spec, "linux.sysctl"), sysctl))
 		return;
-
-	struct json *zero = json_new_text(plan->arena, "0");
-
-	json_put(json_ensure(spec, "linux.sysctl", JSON_OBJECT), sysctl, zero);
-	plan_note(plan, "linux.sysctl", sysctl, NULL, zero);
+	edit_put(plan, "linux.sysctl", sysctl, json_new_text(plan->arena, "0"));
 }
 
 const struct rule rule_low_ports = {
@@ -100,7 +96,7 @@ static void drop_capabilities(struct plan *plan, struct json *process)
 				if (json_has_text(json_get(asked, "permitted"), name) &&
 				    json_has_text(json_get(asked, "bounding"), name))
 					strv_add_once(plan->arena, &kept, name);
-		plan_set(plan, arena_printf(plan->arena, "capabilities.%s", set),
+		edit_set(plan, arena_printf(plan->arena, "capabilities.%s", set),
 		         json_from_strv(plan->arena, &kept));
 	}
 }
@@ -133,13 +129,13 @@ static void leave_root(struct plan *plan, struct json *process)
 
 	if (!tier->non_root)
 		return;
-	plan_set_int(plan, "user.uid", plan_final_uid(process, tier));
-	plan_set_int(plan, "user.gid", plan_final_gid(process, tier));
+	edit_set_int(plan, "user.uid", plan_final_uid(process, tier));
+	edit_set_int(plan, "user.gid", plan_final_gid(process, tier));
 	json_each(group, json_get(process, "user.additionalGids"))
 		json_append(groups, json_new_int(plan->arena,
 		                                 final_id(json_int(group, 0), tier->gid, tier)));
 	if (groups->count)
-		plan_set(plan, "user.additionalGids", groups);
+		edit_set(plan, "user.additionalGids", groups);
 }
 
 static void refuse_unmapped(struct plan *plan, const char *map, const char *key, int64_t id)

@@ -70,7 +70,7 @@ static void drop_undoing_capabilities(struct plan *plan, struct json *process)
 		return;
 	json_each(set, sets)
 		json_filter(set, is_listed, &undoing);
-	plan_set(plan, "capabilities", sets);
+	edit_set(plan, "capabilities", sets);
 }
 
 static void plan_egress(struct plan *plan, struct json *spec)

@@ -13,13 +13,14 @@ static struct json *summarize(struct arena *arena, const struct json *profile,
 	return profile ? summary : NULL;
 }
 
-static void note_change(struct plan *plan, const struct json *asked, const struct json *narrowed)
+static void set_profile(struct plan *plan, const struct json *asked, struct json *narrowed)
 {
 	struct strv before = profile_allowed_names(plan->arena, asked);
 	struct strv after = profile_allowed_names(plan->arena, narrowed);
 
-	plan_note(plan, "linux.seccomp", NULL, summarize(plan->arena, asked, &before),
-	          summarize(plan->arena, narrowed, &after));
+	edit_set_described(plan, "linux.seccomp", narrowed, NULL,
+	                   summarize(plan->arena, asked, &before),
+	                   summarize(plan->arena, narrowed, &after));
 }
 
 static void narrow_profile(struct plan *plan, struct json *spec)
@@ -38,8 +39,7 @@ static void narrow_profile(struct plan *plan, struct json *spec)
 		            rule_remedy(plan, "use a profile that lists what it allows", NULL),
 		            "the container's seccomp profile cannot be narrowed: %s", err.text);
 	} else if (!json_equal(asked, narrowed)) {
-		note_change(plan, asked, narrowed);
-		json_set(spec, "linux.seccomp", narrowed);
+		set_profile(plan, asked, narrowed);
 	}
 }
 

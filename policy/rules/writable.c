@@ -141,11 +141,16 @@ static void give_home(struct plan *plan, struct json *process)
 	}
 	if (!home || text_is(home, asked))
 		return;
-	json_filter(json_get(process, "env"), sets_home, NULL);
-	json_append_text(json_ensure(process, "env", JSON_ARRAY),
-	                 arena_printf(plan->arena, "HOME=%s", home));
-	plan_note(plan, "env", "HOME", asked ? json_new_text(plan->arena, asked) : NULL,
-	          json_new_text(plan->arena, home));
+
+	struct json *env = json_copy(plan->arena, json_get(process, "env"));
+
+	if (!env)
+		env = json_new(plan->arena, JSON_ARRAY);
+	json_filter(env, sets_home, NULL);
+	json_append_text(env, arena_printf(plan->arena, "HOME=%s", home));
+	edit_set_described(plan, "env", env, "HOME",
+	                   asked ? json_new_text(plan->arena, asked) : NULL,
+	                   json_new_text(plan->arena, home));
 }
 
 const struct rule rule_home = {
@@ -176,10 +181,10 @@ static void adopt(struct plan *plan, struct json *mount)
 	    spec_mount_value(mount, "uid=") || spec_mount_value(mount, "gid="))
 		return;
 
-	const struct json *before = json_copy(plan->arena, mount);
+	struct json *changed = json_copy(plan->arena, mount);
 
-	add_owner(plan, mount);
-	plan_note(plan, "mounts", spec_mount_destination(mount), before, mount);
+	add_owner(plan, changed);
+	edit_item(plan, "mounts", mount, spec_mount_destination(mount), changed);
 }
 
 /* The new mount goes as early as it can, so that it hides none of the container's own. */
@@ -211,8 +216,7 @@ static void make_writable(struct plan *plan, const char *asked, int64_t size)
 	/* Keep the image's files, unless the container hides them itself. */
 	if (!text_is(asked, FRESH_HOME) && (!cover || plan_is_writable_mount(cover)))
 		json_append_text(options, "tmpcopyup");
-	json_insert(json_ensure(plan->document, "mounts", JSON_ARRAY), after, mount);
-	plan_note(plan, "mounts", place.path, NULL, mount);
+	edit_insert(plan, "mounts", after, place.path, mount);
 }
 
 /* The policy's own paths are excluded only where a symlink in the image leads them astray. */
@@ -274,10 +278,10 @@ static void size_tmpfs(struct plan *plan, struct json *mount)
 	    (size && strpbrk(size, "123456789")))
 		return;
 
-	const struct json *before = json_copy(plan->arena, mount);
+	struct json *changed = json_copy(plan->arena, mount);
 
-	add_option(mount, "size", plan->tier->writable.size);
-	plan_note(plan, "mounts", spec_mount_destination(mount), before, mount);
+	add_option(changed, "size", plan->tier->writable.size);
+	edit_item(plan, "mounts", mount, spec_mount_destination(mount), changed);
 }
 
 static void add_writable_paths(struct plan *plan, struct json *spec)

@@ -1,5 +1,7 @@
 #include "tests/unit/support.h"
 
+#include <signal.h>
+
 static const char *failure(const char *text, enum json_dialect dialect)
 {
 	static struct error err;
@@ -84,4 +86,13 @@ Test(json, merges_objects_and_replaces_lists)
 
 	json_merge(object, test_json("{'o':{'l':[3]},'k':null,'n':true}"));
 	expect_json(object, "{'o':{'a':1,'l':[3]},'k':1,'n':true}");
+}
+
+Test(json, a_frozen_value_cannot_be_changed, .signal = SIGABRT)
+{
+	struct json *value = test_json("{'a':{'b':[]}}");
+
+	json_freeze(value, true);
+	json_append_text(json_get(json_copy(test_arena(), value), "a.b"), "a copy is thawed");
+	json_append_text(json_get(value, "a.b"), "unnoted");
 }

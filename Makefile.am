@@ -29,6 +29,7 @@ UNINSTALL_HOOKS =
 EXTRA_DIST = CONTRIBUTING.md SECURITY.md .ci .clang-format .clang-tidy docs scripts tests
 
 include base/local.mk
+include engine/local.mk
 include spec/local.mk
 include seccomp/local.mk
 include policy/local.mk

@@ -11,9 +11,9 @@
 #include "ctl/report.h"
 #include "ctl/subcommand.h"
 #include "decide/decide.h"
+#include "engine/engine.h"
 #include "host/node.h"
-
-#define CRI_ROOT "/run/containerd/runc/k8s.io"
+#include "policy/paths.h"
 
 static const char *find_spec(const struct request *request)
 {
@@ -62,8 +62,10 @@ static bool looks_like_pod(const struct decision *decision)
 {
 	const char *cgroup = json_get_text(decision->spec, "linux.cgroupsPath");
 
-	return (cgroup && (strstr(cgroup, "kubepods") || strstr(cgroup, "k8s.io"))) ||
-	       (decision->bundle && strstr(decision->bundle, "/k8s.io/"));
+	strv_each(mark, &engine_kubernetes.pods.cgroup_marks)
+		if (cgroup && strstr(cgroup, mark))
+			return true;
+	return decision->bundle && paths_have(decision->bundle, engine_kubernetes.pods.root);
 }
 
 static void make_plan(const struct request *request, const char *path, struct decision *decision,
@@ -76,8 +78,8 @@ static void make_plan(const struct request *request, const char *path, struct de
 	decision->bundle = find_bundle(arena, path, decision->spec);
 	decision->root = request->root ? path_clean(arena, request->root) : NULL;
 	if (!request->root && claims_pod && looks_like_pod(decision))
-		decision->root = CRI_ROOT;
-	decision->request.from_cri = choice_root_is_cri(decision->root);
+		decision->root = engine_kubernetes.pods.usual_root;
+	decision->request.from_cri = engine_root_is_cri(decision->root);
 	if (!decide(arena, decision, plan, &err))
 		array_push(arena, &plan->refusals, plan_refusal_from(arena, &err));
 	if (!request->root && claims_pod)
@@ -102,7 +104,7 @@ static void report_egress(struct json *report, const struct plan *plan)
 		struct json *item = report_item(egress, "rules");
 
 		report_text(item, "action", "deny");
-		report_text(item, "target", EGRESS_DOCKER_RESOLVER);
+		report_text(item, "target", engine_docker.resolver.address);
 		report_text(item, "origin", "dns");
 	}
 	array_each(rule, &rules) {

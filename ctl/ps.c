@@ -10,6 +10,7 @@
 #include "ctl/ps/sighting.h"
 #include "ctl/report.h"
 #include "ctl/subcommand.h"
+#include "engine/engine.h"
 #include "host/node.h"
 #include "runtime/runtime.h"
 
@@ -21,12 +22,13 @@ static struct json *add_container(struct json *report, const char *id, const cha
                                   const struct process *process, const struct live *live)
 {
 	const struct strv keys = STRV("pod", "tier", "runtime", "accelerator", "waived", "egress");
+	const struct engine *engine = engine_of_bundle(bundle);
 	struct json *row = report_item(report, "containers");
 	struct json *processes = json_new(report->arena, JSON_OBJECT);
 
 	report_text(row, "id", id);
 	report_text(row, "bundle", bundle);
-	report_text(row, "engine", sighting_engine(bundle));
+	report_text(row, "engine", engine ? engine->name : NULL);
 	strv_each(key, &keys)
 		report_text(row, key, NULL);
 	report_text(row, "state", live->state);
@@ -82,7 +84,7 @@ static struct pod find_pod(struct arena *arena, const char *bundle)
 	struct buffer text;
 	struct error ignored;
 
-	if (text_is(sighting_engine(bundle), "kubernetes") &&
+	if (engine_of_bundle(bundle) == &engine_kubernetes &&
 	    file_read(arena, path_from(arena, bundle, "config.json"), JSON_MAX_SIZE, &text,
 	              &ignored))
 		spec = spec_parse(arena, text, SPEC_CONFIG, &ignored);

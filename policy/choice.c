@@ -2,27 +2,23 @@
 
 #include <fnmatch.h>
 
-#include "base/path.h"
 #include "base/text.h"
+#include "engine/engine.h"
 #include "spec/spec.h"
-
-bool choice_root_is_cri(const char *root)
-{
-	return root && text_is(path_base(root), "k8s.io");
-}
 
 struct pod choice_find_pod(const struct json *spec, bool from_cri)
 {
-	const char *type = spec_annotation(spec, "io.kubernetes.cri.container-type");
+	const struct engine *cri = &engine_kubernetes;
+	const char *type = spec_annotation(spec, cri->pods.type);
 
 	if (!from_cri || !type)
 		return (struct pod){ POD_NONE };
 	return (struct pod){
-		.role = text_is(type, "sandbox") ? POD_SANDBOX : POD_MEMBER,
-		.sandbox_id = spec_annotation(spec, "io.kubernetes.cri.sandbox-id"),
-		.namespace = spec_annotation(spec, "io.kubernetes.cri.sandbox-namespace"),
-		.name = spec_annotation(spec, "io.kubernetes.cri.sandbox-name"),
-		.uid = spec_annotation(spec, "io.kubernetes.cri.sandbox-uid"),
+		.role = text_is(type, cri->pods.sandbox) ? POD_SANDBOX : POD_MEMBER,
+		.sandbox_id = spec_annotation(spec, cri->pods.sandbox_id),
+		.namespace = spec_annotation(spec, cri->pods.namespace),
+		.name = spec_annotation(spec, cri->pods.name),
+		.uid = spec_annotation(spec, cri->pods.uid),
 	};
 }
 

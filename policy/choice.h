@@ -30,9 +30,6 @@ struct tier_choice {
 	const char *ignored; /* The tier that the annotation asked for in vain, or NULL. */
 };
 
-/* Whether a runtime's --root is that of containerd's CRI plugin. */
-bool choice_root_is_cri(const char *root);
-
 /* Anyone can set Kubernetes' annotations under another engine, so there they name no pod. */
 struct pod choice_find_pod(const struct json *spec, bool from_cri);
 

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "base/text.h"
+#include "engine/engine.h"
 
 #define DNS_PORT 53
 
@@ -50,7 +51,7 @@ void egress_find_resolvers(struct arena *arena, const char *text, struct strv *r
 
 		if (words.count >= 2 && text_is(words.items[0], "nameserver"))
 			add_resolver(arena, words.items[1], resolvers);
-		else if (text_after(line, "# ExtServers:"))
+		else if (text_after(line, engine_docker.resolver.upstreams))
 			strv_each(word, &words)
 				add_resolver(arena, word, resolvers);
 	}
@@ -102,7 +103,7 @@ struct egress_rules egress_make_rules(struct arena *arena, const struct egress_p
 	struct egress_rules rules = {
 		.allow_rest = policy->mode != EGRESS_NONE,
 		.block_docker_resolver =
-		        dns->pinned && !strv_has(&dns->resolvers, EGRESS_DOCKER_RESOLVER),
+		        dns->pinned && !strv_has(&dns->resolvers, engine_docker.resolver.address),
 	};
 	struct egress_target target;
 	struct error ignored;

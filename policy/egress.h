@@ -4,8 +4,6 @@
 
 #include "policy/keys.h"
 
-#define EGRESS_DOCKER_RESOLVER "127.0.0.11"
-
 enum egress_mode {
 	EGRESS_OPEN,
 	EGRESS_PUBLIC,

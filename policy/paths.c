@@ -5,10 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-
-const struct strv paths_engine_sockets =
-        STRV("docker.sock", "containerd.sock", "containerd.sock.ttrpc", "podman.sock", "crio.sock",
-             "cri-dockerd.sock", "buildkitd.sock");
+#include "engine/engine.h"
 
 const struct strv paths_masked =
         STRV("/proc/acpi", "/proc/asound", "/proc/interrupts", "/proc/kcore", "/proc/keys",
@@ -21,12 +18,9 @@ static const struct strv system_trees =
         STRV("/etc", "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/boot",
              "/dev", "/proc", "/sys", "/var/log", "/var/spool", "/opt/cni");
 
-/* Protected too, but engines keep each container's own files in them. */
-static const struct strv state_trees =
-        STRV("/run", "/var/run", "/var/lib/docker", "/var/lib/containerd", "/var/lib/containers",
-             "/var/lib/nerdctl", "/var/lib/kubelet", "/var/lib/rancher", "/var/lib/k0s",
-             "/var/lib/etcd", "/var/lib/cni", "/var/lib/dpkg", "/var/lib/apt", "/var/lib/rpm",
-             "/var/lib/systemd", "/var/lib/runtier");
+/* Protected too, as the engines' own are, but each container's files may be in them. */
+static const struct strv state_trees = STRV("/run", "/var/run", "/var/lib/dpkg", "/var/lib/apt",
+                                            "/var/lib/rpm", "/var/lib/systemd", "/var/lib/runtier");
 
 /* Projects live inside these. */
 static const struct strv home_trees = STRV("/root", "/home");
@@ -39,23 +33,7 @@ static const struct strv harmless =
 static const struct strv harmless_read_only =
         STRV("/etc/localtime", "/etc/timezone", "/usr/share/zoneinfo", "/usr/share/zoneinfo/*",
              "/etc/ssl/certs", "/etc/ssl/certs/*", "/usr/share/ca-certificates",
-             "/usr/share/ca-certificates/*", "/etc/pki/ca-trust/extracted/*", "*/docker-init",
-             "*/tini", "*/tini-static", "*/catatonit");
-
-/* The rest match under any data root, one component for each `*`. */
-static const struct strv container_files =
-        STRV("volumes/*/_data", "containers/*/resolv.conf", "containers/*/hostname",
-             "containers/*/hosts", "containers/*/mounts/*", "tmp/safe-mount*", /* Docker */
-             "*-containers/*/userdata/*",                                      /* Podman */
-             "nerdctl/*/containers/*/*/*", "nerdctl/*/etchosts/*/*/hosts",
-             "io.containerd.grpc.v1.cri/containers/*/volumes/*", /* an image's VOLUME */
-             "io.containerd.grpc.v1.cri/image-volumes/*", "rancher/*/storage/*");
-
-/* A volume that pods share has a name under each of them, and under its driver. */
-static const struct strv shared_volumes =
-        STRV("plugins/kubernetes.io/*/*", "pods/*/volumes/kubernetes.io~csi/*",
-             "pods/*/volumes/kubernetes.io~nfs/*", "pods/*/volumes/kubernetes.io~local-volume/*",
-             "pods/*/volume-subpaths/*/*/*");
+             "/usr/share/ca-certificates/*", "/etc/pki/ca-trust/extracted/*");
 
 bool paths_have(const char *path, const char *pattern)
 {
@@ -73,22 +51,41 @@ static bool have_any(const char *path, const struct strv *patterns)
 	return false;
 }
 
+static bool is_in_folder(struct arena *arena, const char *path, const char *folder, const char *id,
+                         const struct strv *files)
+{
+	strv_each(file, files)
+		if (paths_have(path, arena_printf(arena, "%s/%s/%s", folder, id ? id : "*", file)))
+			return true;
+	return false;
+}
+
 /* A hostPath volume can name another pod's files, so a pod that we know gets only its own. */
 static bool is_pod_file(struct arena *arena, const char *path, const struct pod *pod)
 {
-	const struct strv of_kubelet =
-	        STRV("etc-hosts", "containers/*/*", "volumes/*/*", "volume-subpaths/*/*/*");
-	const struct strv of_containerd = STRV("hostname", "resolv.conf", "shm");
+	const struct engine *cri = &engine_kubernetes;
 
-	strv_each(file, &of_kubelet)
-		if (paths_have(path,
-		               arena_printf(arena, "pods/%s/%s", pod->uid ? pod->uid : "*", file)))
+	return is_in_folder(arena, path, cri->pods.files, pod->uid, &cri->pods.own_files) ||
+	       is_in_folder(arena, path, cri->pods.sandbox_files, pod->sandbox_id,
+	                    &cri->pods.own_sandbox_files);
+}
+
+static bool is_container_file(struct arena *arena, const char *path, const struct path_use *use)
+{
+	engines_each(engine)
+		if (have_any(path, &engine->container_files) ||
+		    (use->alias && have_any(path, &engine->pods.shared_volumes)))
 			return true;
-	strv_each(file, &of_containerd)
-		if (paths_have(path, arena_printf(arena, "sandboxes/%s/%s",
-		                                  pod->sandbox_id ? pod->sandbox_id : "*", file)))
+	return is_pod_file(arena, path, use->pod);
+}
+
+static bool is_harmless(const char *path, bool read_only)
+{
+	engines_each(engine)
+		if (read_only && strv_has(&engine->init_programs, path_base(path)))
 			return true;
-	return false;
+	return strv_matches(&harmless, path) ||
+	       (read_only && strv_matches(&harmless_read_only, path));
 }
 
 static const char *overlapping(const char *path, const struct strv *trees)
@@ -103,8 +100,7 @@ const char *paths_protected(struct arena *arena, const char *path, const struct 
 {
 	const char *tree;
 
-	if (strv_matches(&harmless, path) ||
-	    (use->read_only && strv_matches(&harmless_read_only, path)))
+	if (is_harmless(path, use->read_only))
 		return NULL;
 	if ((tree = overlapping(path, &system_trees)))
 		return tree;
@@ -114,10 +110,10 @@ const char *paths_protected(struct arena *arena, const char *path, const struct 
 		return "/root";
 
 	tree = overlapping(path, &state_trees);
-	if (!tree || have_any(path, &container_files) || is_pod_file(arena, path, use->pod) ||
-	    (use->alias && have_any(path, &shared_volumes)))
-		return NULL;
-	return tree;
+	engines_each(engine)
+		if (!tree)
+			tree = overlapping(path, &engine->state_trees);
+	return tree && !is_container_file(arena, path, use) ? tree : NULL;
 }
 
 bool paths_allowed(struct arena *arena, const struct strv *entries, const char *path,

@@ -19,7 +19,5 @@ bool paths_allowed(struct arena *arena, const struct strv *entries, const char *
 /* Whether `pattern` matches some of the path's components in a row. */
 bool paths_have(const char *path, const char *pattern);
 
-extern const struct strv paths_engine_sockets; /* Their file names. */
-
 /* The kernel's files that a container may not see, and those that it may not change. */
 extern const struct strv paths_masked, paths_read_only;

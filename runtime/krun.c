@@ -53,7 +53,7 @@ static void krun_check(const struct runtime_check *check)
 	if (!kvm_check(&err))
 		plan_refuse_error(plan, &err);
 	/* By the annotation, as crun goes, whoever may have set it. */
-	if (text_is(spec_annotation(plan->document, "io.kubernetes.cri.container-type"), "sandbox"))
+	if (choice_find_pod(plan->document, true).role == POD_SANDBOX)
 		plan_refuse(plan, "use runsc or microvm for pods",
 		            "krun would run a pod's sandbox as an ordinary container");
 	strv_each(name, &steering_files)

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "decide/decide.h"
+#include "engine/engine.h"
 #include "host/stage.h"
 
 static const char *find_bundle(struct shim *shim, struct error *err)
@@ -36,7 +37,7 @@ static bool admit(struct shim *shim, struct record *record, struct error *err)
 	struct decision decision = {
 		.request = { shim->tier_by_name,
 		             options_values(shim->arena, &shim->command.globals, "tier"),
-		             choice_root_is_cri(shim->root) },
+		             engine_root_is_cri(shim->root) },
 		.root = shim->root,
 		.restore = shim->command.verb == VERB_RESTORE,
 	};

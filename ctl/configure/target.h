@@ -1,4 +1,4 @@
-/* The engines whose configuration runtierctl can change and check: one file and one row each. */
+/* The targets of `configure`: engines whose configuration it can change and check, a file each. */
 #pragma once
 
 #include "spec/json.h"

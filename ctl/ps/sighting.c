@@ -7,22 +7,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "ctl/configure/target.h"
+#include "engine/engine.h"
 #include "spec/json.h"
-
-const char *sighting_engine(const char *bundle)
-{
-	static const char *const marks[][2] = {
-		{ "/io.containerd.runtime.v2.task/moby/", "docker" },
-		{ "/io.containerd.runtime.v2.task/k8s.io/", "kubernetes" },
-		{ "/io.containerd.runtime.v2.task/", "containerd" },
-		{ "-containers/", "podman" },
-	};
-
-	for (size_t i = 0; bundle && i < LENGTH(marks); i++)
-		if (strstr(bundle, marks[i][0]))
-			return marks[i][1];
-	return NULL;
-}
 
 /* Empty if it cannot be read. */
 static struct buffer read_in(struct arena *arena, const char *directory, const char *name)
@@ -63,7 +49,7 @@ static void note_shim(struct arena *arena, const char *proc, struct strv *namesp
 {
 	const char *bundle = file_resolve(arena, path_from(arena, proc, "cwd"));
 
-	if (sighting_engine(bundle))
+	if (engine_of_bundle(bundle))
 		strv_add_once(arena, namespaces, path_parent(arena, bundle));
 }
 

@@ -21,6 +21,3 @@ struct sightings {
 };
 
 struct sightings sightings_find(struct arena *arena);
-
-/* "docker", "kubernetes", "containerd" or "podman", by the bundle's path; or NULL. */
-const char *sighting_engine(const char *bundle);

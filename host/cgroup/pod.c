@@ -8,17 +8,9 @@
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "engine/engine.h"
 
 #define SYSTEMCTL_TIMEOUT_MS 30000
-
-/* The kubelet names it podUID, or kubepods-QOS-podUID.slice. */
-static const char *find_pod(struct arena *arena, const char *path)
-{
-	const struct strv names =
-	        STRV("pod?*-*", "pod????????????????????????????????", "*-pod?*.slice");
-
-	return cgroups_find_above(arena, path, &names);
-}
 
 static void write_pids(const char *path, int64_t cap)
 {
@@ -49,7 +41,8 @@ static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, st
 bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
                      struct error *err)
 {
-	const char *pod = find_pod(arena, cgroups_path(arena, cgroups, "pids"));
+	const char *pod = cgroups_find_above(arena, cgroups_path(arena, cgroups, "pids"),
+	                                     &engine_kubernetes.pods.cgroups);
 
 	if (!pod)
 		return error_advise(

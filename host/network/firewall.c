@@ -8,6 +8,7 @@
 #include <netinet/icmp6.h>
 #include <netinet/tcp.h>
 
+#include "engine/engine.h"
 #include "host/namespace.h"
 #include "host/network/nft.h"
 
@@ -175,7 +176,7 @@ static void add_inet_table(struct nft_batch *batch, const struct egress_rules *r
 	nft_compare(batch, NFT_CMP_EQ, &(uint8_t){ IP_CT_DIR_REPLY }, 1);
 	decide(batch, true);
 	if (rules->block_docker_resolver &&
-	    inet_pton(AF_INET, EGRESS_DOCKER_RESOLVER, resolver.address))
+	    inet_pton(AF_INET, engine_docker.resolver.address, resolver.address))
 		add_rule(batch, &resolver, false);
 	nft_rule(batch, OUT);
 	nft_load_meta(batch, NFT_META_OIF);

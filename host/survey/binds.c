@@ -8,6 +8,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "engine/engine.h"
 #include "host/survey/mounts.h"
 #include "policy/paths.h"
 
@@ -24,11 +25,8 @@ static bool is_absent(void)
 	return errno == ENOENT || errno == ENOTDIR || errno == EACCES;
 }
 
-/* Engines with a custom socket path keep the usual word in its name. */
 static bool read_engine_sockets(struct binds_survey *s, struct error *err)
 {
-	const struct strv names = STRV("*docker*.sock", "*containerd*.sock*", "*podman*.sock",
-	                               "crio.sock", "buildkitd.sock");
 	struct buffer text;
 
 	if (s->sockets_read)
@@ -38,7 +36,7 @@ static bool read_engine_sockets(struct binds_survey *s, struct error *err)
 	for (const char *line; (line = strsep(&text.data, "\n"));) {
 		const char *path = strstr(line, " /");
 
-		if (!path || !strv_matches(&names, path_base(path)))
+		if (!path || !engine_may_be_socket(path_base(path)))
 			continue;
 
 		/* One that does not resolve counts by the name that it was bound to. */
@@ -66,14 +64,16 @@ static bool find_engine_socket(struct binds_survey *s, int directory, struct bin
 				bind->engine_socket = socket;
 	}
 	/* An engine that is stopped, or in another network namespace, is not in that list. */
-	strv_each(name, &paths_engine_sockets) {
-		bool there = fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+	engines_each(engine)
+		strv_each(name, &engine->sockets) {
+			bool there = fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 
-		if (!there && !is_absent())
-			return error_errno(err, "cannot examine the bind source %s", bind->path);
-		if (there && S_ISSOCK(status.st_mode))
-			bind->engine_socket = path_from(s->arena, bind->path, name);
-	}
+			if (!there && !is_absent())
+				return error_errno(err, "cannot examine the bind source %s",
+				                   bind->path);
+			if (there && S_ISSOCK(status.st_mode))
+				bind->engine_socket = path_from(s->arena, bind->path, name);
+		}
 	return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "engine/engine.h"
 #include "host/namespace.h"
 #include "host/node.h"
 
@@ -21,7 +22,7 @@ void survey_resolvers(struct arena *arena, const char *path, struct strv *resolv
 
 static enum namespace_owner guess_owner(const char *type, const char *path)
 {
-	if (text_after(path, "/proc/1/") || text_ends(path, "/docker/netns/default"))
+	if (text_after(path, "/proc/1/") || text_ends(path, engine_docker.host_network))
 		return NAMESPACE_HOST;
 	return text_is(type, "network") && !text_after(path, "/proc/") ? NAMESPACE_OWN
 	                                                               : NAMESPACE_OTHER;
@@ -78,7 +79,8 @@ static void survey_hooks(const struct survey *survey, struct facts *facts)
 			    readlink(path, target, sizeof(target) - 1) > 0)
 				program = path_base(target);
 			/* A daemon that was upgraded on disk goes on running. */
-			if (text_is(program, "dockerd") || text_is(program, "dockerd (deleted)"))
+			if (text_is(text_after(program, engine_docker.hook.daemon), "") ||
+			    text_is(text_after(program, engine_docker.hook.daemon), " (deleted)"))
 				strv_add(survey->arena, &facts->docker_hooks, path);
 		}
 	}

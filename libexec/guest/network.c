@@ -1,4 +1,5 @@
 /* The guest has the container's own IPv4 address, and sends everything to QEMU. */
+#include "engine/engine.h"
 #include "libexec/guest/guest.h"
 #include "runtime/microvm/layout.h"
 
@@ -12,7 +13,6 @@
 #include <linux/ipv6.h>
 
 #define INTERFACE "eth0"
-#define DOCKER_RESOLVER "127.0.0.11"
 
 static void configure(int family, unsigned long request, void *argument)
 {
@@ -76,7 +76,7 @@ void network_start_ipv4(uint32_t address)
 
 	/* Docker's resolver is on the loopback of the container's namespace, which is QEMU's. */
 	boot_set_sysctl("/proc/sys/net/ipv4/conf/" INTERFACE "/route_localnet", "1");
-	add_route(inet_addr(DOCKER_RESOLVER), gateway);
+	add_route(inet_addr(engine_docker.resolver.address), gateway);
 }
 
 void network_start_ipv6(void)

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "engine/engine.h"
 #include "policy/paths.h"
 
 static bool is_allowed(const struct plan *plan, const struct bind_fact *bind, const char *path)
@@ -15,8 +16,7 @@ static bool is_allowed(const struct plan *plan, const struct bind_fact *bind, co
 
 static bool is_socket(const struct bind_fact *bind)
 {
-	return bind->found ? S_ISSOCK(bind->mode)
-	                   : strv_has(&paths_engine_sockets, path_base(bind->path));
+	return bind->found ? S_ISSOCK(bind->mode) : engine_is_socket(path_base(bind->path));
 }
 
 static const char *remedy(const struct plan *plan)
@@ -111,14 +111,13 @@ const struct rule rule_host_path = {
 
 static bool is_token(const struct bind_fact *bind)
 {
-	static const char volume[] = "kubernetes.io~projected/kube-api-access-*";
+	const char *volume = engine_kubernetes.pods.token;
 
 	strv_each(alias, &bind->aliases)
 		if (paths_have(alias, volume))
 			return true;
 	return paths_have(bind->path, volume) ||
-	       paths_have(spec_mount_destination(bind->mount),
-	                  "run/secrets/kubernetes.io/serviceaccount");
+	       paths_have(spec_mount_destination(bind->mount), engine_kubernetes.pods.token_mount);
 }
 
 static void remove_token(struct plan *plan, struct json *spec)

@@ -6,13 +6,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "engine/engine.h"
 
-/* Docker 20 to 27 set up the network by having the runtime run the daemon's own program. */
 static bool is_docker_hook(struct plan *plan, const struct json *hook)
 {
 	const char *path = json_get_text(hook, "path");
 
-	if (!text_is(json_text(json_item(json_get(hook, "args"), 0)), "libnetwork-setkey"))
+	if (!text_is(json_text(json_item(json_get(hook, "args"), 0)), engine_docker.hook.name))
 		return false;
 	if (plan->facts->local)
 		return strv_has(&plan->facts->docker_hooks, path);
@@ -51,18 +51,20 @@ const struct rule rule_hook = {
 	.container = refuse_hooks,
 };
 
+/* With these, runsc puts a container in another's sandbox, and krun uses no VM. */
+static bool claims_pod(const struct engine *engine, const char *annotation)
+{
+	return text_is(annotation, engine->pods.type) ||
+	       text_is(annotation, engine->pods.sandbox_id);
+}
+
 static bool is_unwanted(const struct plan *plan, const char *name)
 {
 	const struct strv steering =
 	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
 	             "module.wasm.*", "org.opencontainers.runc.*");
-	/* With these, runsc puts a container in another's sandbox, and krun uses no VM. */
-	const struct strv containerd_pod =
-	        STRV("io.kubernetes.cri.container-type", "io.kubernetes.cri.sandbox-id");
-	const struct strv crio_pod =
-	        STRV("io.kubernetes.cri-o.ContainerType", "io.kubernetes.cri-o.SandboxID");
-	bool false_pod = strv_has(&crio_pod, name) ||
-	                 (plan->pod.role == POD_NONE && strv_has(&containerd_pod, name));
+	bool false_pod = claims_pod(&engine_crio, name) ||
+	                 (plan->pod.role == POD_NONE && claims_pod(&engine_kubernetes, name));
 	bool allowed = strv_matches(&plan->tier->allow.annotations, name);
 
 	if (false_pod)

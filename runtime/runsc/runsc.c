@@ -8,8 +8,6 @@
 
 #include "base/text.h"
 
-#define CRI_TYPE "io.kubernetes.cri.container-type"
-
 /*
  * runsc fails to signal a container that is not running, and containerd then retries for ever.
  * Returns -1 to leave the verb to runsc.
@@ -28,8 +26,7 @@ static int kill_if_not_running(struct call *call, struct error *err)
 	    process_signal_number(call->command.operands.items[0]) == 0)
 		return 0;
 	/* By the state and not by the record, which may be lost: the pid is the whole pod's. */
-	if (text_is(json_text(json_member(json_get(state, "annotations"), CRI_TYPE)),
-	            "container")) {
+	if (choice_find_pod(state, true).role == POD_MEMBER) {
 		runsc_member_cancel(call);
 		return 0;
 	}

@@ -3,7 +3,6 @@
 #include "tests/unit/support.h"
 
 #define ROUNDS 600
-#define CONTROLS_ALL (CONTROL(COUNT) - 1)
 
 static const char *const bases[] = {
 	"docker-20/default",

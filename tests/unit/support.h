@@ -6,6 +6,8 @@
 
 #include "policy/plan.h"
 
+#define CONTROLS_ALL (CONTROL(COUNT) - 1)
+
 /* One arena for the test. */
 struct arena *test_arena(void);
 

@@ -1,0 +1,11 @@
+/* containerd on its own, under ctr or nerdctl. */
+#include "engine/engine.h"
+
+const struct engine engine_containerd = {
+	.name = "containerd",
+	.bundle_mark = "/io.containerd.runtime.v2.task/",
+	.state_trees = STRV("/var/lib/containerd", "/var/lib/nerdctl"),
+	.container_files = STRV("nerdctl/*/containers/*/*/*", "nerdctl/*/etchosts/*/*/hosts"),
+	.sockets = STRV("containerd.sock", "containerd.sock.ttrpc"),
+	.custom_sockets = STRV("*containerd*.sock*"),
+};

@@ -1,0 +1,18 @@
+/* Docker, with BuildKit and cri-dockerd. */
+#include "engine/engine.h"
+
+const struct engine engine_docker = {
+	.name = "docker",
+	.bundle_mark = "/io.containerd.runtime.v2.task/moby/",
+	.state_trees = STRV("/var/lib/docker"),
+	.container_files =
+	        STRV("volumes/*/_data", "containers/*/resolv.conf", "containers/*/hostname",
+	             "containers/*/hosts", "containers/*/mounts/*", "tmp/safe-mount*"),
+	.init_programs = STRV("docker-init", "tini", "tini-static"),
+	.sockets = STRV("docker.sock", "cri-dockerd.sock", "buildkitd.sock"),
+	.custom_sockets = STRV("*docker*.sock"),
+	.host_network = "/docker/netns/default",
+	.resolver = { "127.0.0.11", "# ExtServers:" },
+	.hook = { "dockerd",
+	          "libnetwork-setkey" }, /* Docker 20 to 27 set up the network with it. */
+};

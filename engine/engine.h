@@ -1,0 +1,71 @@
+/*
+ * What runtier knows about the engines that call it, as data: a file for each. What an engine lacks
+ * is NULL or empty. Paths are patterns that match under any data root, one component for each `*`,
+ * unless they start with a slash.
+ */
+#pragma once
+
+#include "base/strv.h"
+
+struct engine {
+	const char *name;        /* As reports give it. */
+	const char *bundle_mark; /* A part of the path of each of its bundles. */
+
+	struct strv state_trees;     /* Where it keeps everyone's secrets, by default. */
+	struct strv container_files; /* What it makes there for a container to mount. */
+	struct strv init_programs;   /* The file names of the inits that it mounts. */
+	struct strv sockets;         /* Its sockets' usual file names. */
+	struct strv custom_sockets;  /* Globs: a socket with another name keeps the usual word. */
+
+	const char *host_network; /* How the path of a file ends that holds the host's namespace. */
+
+	/* One that listens on a container's loopback, and forwards from inside its namespace. */
+	struct {
+		const char *address;
+		const char *upstreams; /* Starts the comment in resolv.conf that says where to. */
+	} resolver;
+
+	/* A hook by which its daemon has the runtime run the daemon's own program. */
+	struct {
+		const char *daemon, *name; /* The program's file name, and the hook's args[0]. */
+	} hook;
+
+	/* How it marks a pod's containers. */
+	struct {
+		const char *root,
+		        *usual_root; /* The last component of its --root, and the whole. */
+		const char *prefix;  /* Of the annotations, which follow. */
+		const char *type, *sandbox_id, *namespace, *name, *uid;
+		const char *sandbox;      /* The `type` of a pod's first container. */
+		struct strv cgroup_marks; /* One is a part of each container's cgroup path. */
+		struct strv cgroups;      /* Globs for the name of a pod's own cgroup. */
+
+		const char *files,
+		        *sandbox_files; /* Folders with one for each pod uid, and sandbox id. */
+		struct strv own_files, own_sandbox_files; /* What a pod may mount from its two. */
+		struct strv
+		        shared_volumes; /* The other names of a volume that several pods have. */
+		const char *token,
+		        *token_mount; /* The service-account token's volume, and its place. */
+	} pods;
+};
+
+extern const struct engine engine_containerd, engine_crio, engine_docker, engine_kubernetes,
+        engine_podman;
+
+extern const struct engine *const engines[]; /* Ends with NULL. */
+
+#define engines_each(engine)                                                                       \
+	for (const struct engine *const *engine##_at = engines, *(engine);                         \
+	     ((engine) = *engine##_at); engine##_at++)
+
+/* Whose bundle this is, or NULL. `bundle` may be NULL. */
+const struct engine *engine_of_bundle(const char *bundle);
+
+/* Whether a file name is the usual one of an engine's socket; and whether it could be a custom one.
+ */
+bool engine_is_socket(const char *name);
+bool engine_may_be_socket(const char *name);
+
+/* Whether a runtime's --root, which may be NULL, is that of containerd's CRI plugin. */
+bool engine_root_is_cri(const char *root);

@@ -1,0 +1,41 @@
+/* Kubernetes: the kubelet, over containerd's CRI plugin. */
+#include "engine/engine.h"
+
+#define CRI "io.kubernetes.cri."
+
+/* clang-format off */
+const struct engine engine_kubernetes = {
+	.name = "kubernetes",
+	.bundle_mark = "/io.containerd.runtime.v2.task/k8s.io/",
+	.state_trees = STRV("/var/lib/kubelet", "/var/lib/rancher", "/var/lib/k0s", "/var/lib/etcd",
+	                    "/var/lib/cni"),
+	.container_files = STRV("io.containerd.grpc.v1.cri/containers/*/volumes/*", /* VOLUME */
+	                        "io.containerd.grpc.v1.cri/image-volumes/*", "rancher/*/storage/*"),
+	.pods = {
+		.root = "k8s.io",
+		.usual_root = "/run/containerd/runc/k8s.io",
+		.prefix = CRI,
+		.type = CRI "container-type",
+		.sandbox_id = CRI "sandbox-id",
+		.namespace = CRI "sandbox-namespace",
+		.name = CRI "sandbox-name",
+		.uid = CRI "sandbox-uid",
+		.sandbox = "sandbox",
+		.cgroup_marks = STRV("kubepods", "k8s.io"),
+		/* podUID, or kubepods-QOS-podUID.slice */
+		.cgroups = STRV("pod?*-*", "pod????????????????????????????????", "*-pod?*.slice"),
+		.files = "pods",
+		.own_files = STRV("etc-hosts", "containers/*/*", "volumes/*/*",
+		                  "volume-subpaths/*/*/*"),
+		.sandbox_files = "sandboxes",
+		.own_sandbox_files = STRV("hostname", "resolv.conf", "shm"),
+		.shared_volumes = STRV("plugins/kubernetes.io/*/*",
+		                       "pods/*/volumes/kubernetes.io~csi/*",
+		                       "pods/*/volumes/kubernetes.io~nfs/*",
+		                       "pods/*/volumes/kubernetes.io~local-volume/*",
+		                       "pods/*/volume-subpaths/*/*/*"),
+		.token = "kubernetes.io~projected/kube-api-access-*",
+		.token_mount = "run/secrets/kubernetes.io/serviceaccount",
+	},
+};
+/* clang-format on */

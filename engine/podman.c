@@ -1,0 +1,11 @@
+#include "engine/engine.h"
+
+const struct engine engine_podman = {
+	.name = "podman",
+	.bundle_mark = "-containers/",
+	.state_trees = STRV("/var/lib/containers"),
+	.container_files = STRV("volumes/*/_data", "*-containers/*/userdata/*"),
+	.init_programs = STRV("catatonit"),
+	.sockets = STRV("podman.sock"),
+	.custom_sockets = STRV("*podman*.sock"),
+};

@@ -9,10 +9,10 @@ endif
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(YAJL_CFLAGS) $(SECCOMP_CFLAGS) $(CAP_CFLAGS) $(CGROUP_CFLAGS) $(MNL_CFLAGS)
+	$(YAJL_CFLAGS) $(SECCOMP_CFLAGS) $(CAP_CFLAGS) $(CGROUP_CFLAGS) $(NFT_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS)
 AM_LDFLAGS = -Wl,--as-needed
-LDADD = libruntier.a $(YAJL_LIBS) $(SECCOMP_LIBS) $(CAP_LIBS) $(CGROUP_LIBS) $(MNL_LIBS)
+LDADD = libruntier.a $(YAJL_LIBS) $(SECCOMP_LIBS) $(CAP_LIBS) $(CGROUP_LIBS) $(NFT_LIBS)
 
 noinst_LIBRARIES = libruntier.a
 libruntier_a_SOURCES =

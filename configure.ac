@@ -15,7 +15,7 @@ PKG_CHECK_MODULES([YAJL], [yajl >= 2.1])
 PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([CAP], [libcap])
 PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0])
-PKG_CHECK_MODULES([MNL], [libmnl])
+PKG_CHECK_MODULES([NFT], [libnftnl >= 1.1.8 libmnl])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 

@@ -26,15 +26,18 @@ struct arena {
 	size_t spare_size;
 };
 
-static void *allocate(size_t size)
+void *arena_must(void *memory)
 {
-	void *memory = calloc(1, size);
-
 	if (!memory) {
 		fputs("runtier: out of memory\n", stderr);
 		abort();
 	}
 	return memory;
+}
+
+static void *allocate(size_t size)
+{
+	return arena_must(calloc(1, size));
 }
 
 static char *add_block(struct arena *arena, size_t size)

@@ -13,6 +13,9 @@ struct arena *arena_new(void);
 void arena_free(struct arena **arena);
 #define AUTO_ARENA __attribute__((cleanup(arena_free)))
 
+/* For what a library allocates, and its caller frees: aborts on NULL. */
+void *arena_must(void *memory) __attribute__((returns_nonnull));
+
 /* Zeroed. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));
 char *arena_strndup(struct arena *arena, const char *text, size_t length)

@@ -1,31 +1,24 @@
 #include "host/network/nft.h"
 
-#include <arpa/inet.h>
-#include <endian.h>
 #include <errno.h>
-#include <linux/netfilter.h>
-#include <linux/netfilter/nfnetlink.h>
+#include <libmnl/libmnl.h>
+#include <libnftnl/chain.h>
+#include <libnftnl/object.h>
+#include <libnftnl/rule.h>
+#include <libnftnl/set.h>
+#include <libnftnl/table.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/file.h"
 
 /* Enough for any one message here; the largest is a chain with all its devices. */
 #define MESSAGE_ROOM 8192
+#define ANSWER_ROOM 32768
 #define MAX_DEVICES 255
 
-static void end_message(struct nft_batch *batch)
+static char *make_room(struct nft_batch *batch)
 {
-	if (batch->expressions)
-		mnl_attr_nest_end(batch->message, batch->expressions);
-	if (batch->message)
-		batch->size += batch->message->nlmsg_len;
-	batch->expressions = NULL;
-	batch->message = NULL;
-}
-
-static struct nlmsghdr *start_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
-{
-	end_message(batch);
 	if (batch->capacity - batch->size < MESSAGE_ROOM) {
 		batch->capacity = 2 * batch->capacity + 3 * MESSAGE_ROOM;
 
@@ -33,239 +26,146 @@ static struct nlmsghdr *start_message(struct nft_batch *batch, uint16_t type, ui
 
 		batch->bytes = batch->bytes ? memcpy(larger, batch->bytes, batch->size) : larger;
 	}
-	batch->message = mnl_nlmsg_put_header(batch->bytes + batch->size);
-	batch->message->nlmsg_type = type;
-	batch->message->nlmsg_flags = NLM_F_REQUEST | flags;
-
-	struct nfgenmsg *header = mnl_nlmsg_put_extra_header(batch->message, sizeof(*header));
-
-	header->nfgen_family = batch->family;
-	header->res_id = htons(NFNL_SUBSYS_NFTABLES);
-	return batch->message;
+	return batch->bytes + batch->size;
 }
 
-/* The table's name is attribute 1 of every kind of message. */
-static struct nlmsghdr *start_on_table(struct nft_batch *batch, enum nf_tables_msg_types type,
-                                       uint16_t flags)
+static void end_rule(struct nft_batch *batch)
 {
-	struct nlmsghdr *message =
-	        start_message(batch, (uint16_t)(NFNL_SUBSYS_NFTABLES << 8 | type), flags);
+	if (!batch->rule)
+		return;
 
-	mnl_attr_put_strz(message, NFTA_TABLE_NAME, NFT_TABLE);
-	return message;
+	struct nlmsghdr *message = nftnl_nlmsg_build_hdr(
+	        make_room(batch), NFT_MSG_NEWRULE, batch->family, NLM_F_CREATE | NLM_F_APPEND, 0);
+
+	nftnl_rule_nlmsg_build_payload(message, batch->rule);
+	nftnl_rule_free(batch->rule);
+	batch->rule = NULL;
+	batch->size += message->nlmsg_len;
 }
 
-static void put_number(struct nft_batch *batch, uint16_t type, uint32_t number)
+/* The caller fills it, and adds its length to the batch's size. */
+static struct nlmsghdr *start_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
 {
-	mnl_attr_put_u32(batch->message, type, htonl(number));
+	end_rule(batch);
+	return nftnl_nlmsg_build_hdr(make_room(batch), type, batch->family, flags, 0);
 }
 
-static void put_data(struct nft_batch *batch, uint16_t type, const void *value, uint32_t size)
+static void add_table_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
 {
-	struct nlattr *data = mnl_attr_nest_start(batch->message, type);
+	struct nlmsghdr *message = start_message(batch, type, flags);
+	struct nftnl_table *table = arena_must(nftnl_table_alloc());
 
-	mnl_attr_put(batch->message, NFTA_DATA_VALUE, size, value);
-	mnl_attr_nest_end(batch->message, data);
+	nftnl_table_set_str(table, NFTNL_TABLE_NAME, NFT_TABLE);
+	nftnl_table_nlmsg_build_payload(message, table);
+	nftnl_table_free(table);
+	batch->size += message->nlmsg_len;
 }
 
 void nft_table(struct nft_batch *batch, uint8_t family, bool replace)
 {
 	if (!batch->bytes)
-		start_message(batch, NFNL_MSG_BATCH_BEGIN, 0);
+		batch->size = nftnl_batch_begin(make_room(batch), 0)->nlmsg_len;
+	end_rule(batch);
 	batch->family = family;
 	if (replace) {
-		start_on_table(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE);
-		start_on_table(batch, NFT_MSG_DELTABLE, 0);
+		add_table_message(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE);
+		add_table_message(batch, NFT_MSG_DELTABLE, 0);
 	}
-	start_on_table(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK);
+	add_table_message(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK);
+}
+
+static void add_counter_message(struct nft_batch *batch, const char *name, uint16_t type,
+                                uint16_t flags)
+{
+	struct nlmsghdr *message = start_message(batch, type, flags);
+	struct nftnl_obj *counter = arena_must(nftnl_obj_alloc());
+
+	nftnl_obj_set_str(counter, NFTNL_OBJ_TABLE, NFT_TABLE);
+	nftnl_obj_set_str(counter, NFTNL_OBJ_NAME, name);
+	nftnl_obj_set_u32(counter, NFTNL_OBJ_TYPE, NFT_OBJECT_COUNTER);
+	nftnl_obj_nlmsg_build_payload(message, counter);
+	nftnl_obj_free(counter);
+	batch->size += message->nlmsg_len;
 }
 
 void nft_counter(struct nft_batch *batch, const char *name)
 {
-	struct nlmsghdr *message = start_on_table(batch, NFT_MSG_NEWOBJ, NLM_F_CREATE);
+	add_counter_message(batch, name, NFT_MSG_NEWOBJ, NLM_F_CREATE);
+}
 
-	mnl_attr_put_strz(message, NFTA_OBJ_NAME, name);
-	put_number(batch, NFTA_OBJ_TYPE, NFT_OBJECT_COUNTER);
-	mnl_attr_nest_end(message, mnl_attr_nest_start(message, NFTA_OBJ_DATA));
+/* Frees the chain. */
+static void add_chain(struct nft_batch *batch, const char *name, struct nftnl_chain *chain)
+{
+	struct nlmsghdr *message = start_message(batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE);
+
+	nftnl_chain_set_str(chain, NFTNL_CHAIN_TABLE, NFT_TABLE);
+	nftnl_chain_set_str(chain, NFTNL_CHAIN_NAME, name);
+	nftnl_chain_nlmsg_build_payload(message, chain);
+	nftnl_chain_free(chain);
+	batch->size += message->nlmsg_len;
 }
 
 void nft_chain(struct nft_batch *batch, const char *name)
 {
-	mnl_attr_put_strz(start_on_table(batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE), NFTA_CHAIN_NAME,
-	                  name);
+	add_chain(batch, name, arena_must(nftnl_chain_alloc()));
 }
 
 void nft_base_chain(struct nft_batch *batch, const char *name, uint32_t hook,
                     const struct strv *devices)
 {
-	nft_chain(batch, name);
-	mnl_attr_put_strz(batch->message, NFTA_CHAIN_TYPE, "filter");
+	struct nftnl_chain *chain = arena_must(nftnl_chain_alloc());
+	struct strv listed = { 0 };
 
-	struct nlattr *nest = mnl_attr_nest_start(batch->message, NFTA_CHAIN_HOOK);
-
-	put_number(batch, NFTA_HOOK_HOOKNUM, hook);
-	put_number(batch, NFTA_HOOK_PRIORITY, 0);
-	if (devices) {
-		struct nlattr *list = mnl_attr_nest_start(batch->message, NFTA_HOOK_DEVS);
-
-		/* One too many is enough for the kernel to refuse the batch. */
-		for (size_t i = 0; i < devices->count && i <= MAX_DEVICES; i++)
-			mnl_attr_put_strz(batch->message, NFTA_DEVICE_NAME, devices->items[i]);
-		mnl_attr_nest_end(batch->message, list);
-	}
-	mnl_attr_nest_end(batch->message, nest);
+	nftnl_chain_set_str(chain, NFTNL_CHAIN_TYPE, "filter");
+	nftnl_chain_set_u32(chain, NFTNL_CHAIN_HOOKNUM, hook);
+	nftnl_chain_set_s32(chain, NFTNL_CHAIN_PRIO, 0);
+	/* One too many is enough for the kernel to refuse the batch. */
+	for (size_t i = 0; devices && i < MIN(devices->count, MAX_DEVICES + 1); i++)
+		strv_add(batch->arena, &listed, devices->items[i]);
+	if (listed.count)
+		nftnl_chain_set_array(chain, NFTNL_CHAIN_DEVICES, listed.items);
+	add_chain(batch, name, chain);
 }
 
 void nft_timed_set(struct nft_batch *batch, const char *name, uint32_t type, uint32_t key_size,
                    uint64_t timeout_ms)
 {
-	struct nlmsghdr *message = start_on_table(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
+	struct nlmsghdr *message = start_message(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
+	struct nftnl_set *set = arena_must(nftnl_set_alloc());
 
-	mnl_attr_put_strz(message, NFTA_SET_NAME, name);
-	put_number(batch, NFTA_SET_ID, (uint32_t)batch->size);
-	put_number(batch, NFTA_SET_FLAGS, NFT_SET_TIMEOUT | NFT_SET_EVAL);
-	put_number(batch, NFTA_SET_KEY_TYPE, type);
-	put_number(batch, NFTA_SET_KEY_LEN, key_size);
-	mnl_attr_put_u64(message, NFTA_SET_TIMEOUT, htobe64(timeout_ms));
+	nftnl_set_set_str(set, NFTNL_SET_TABLE, NFT_TABLE);
+	nftnl_set_set_str(set, NFTNL_SET_NAME, name);
+	nftnl_set_set_u32(set, NFTNL_SET_ID, (uint32_t)batch->size);
+	nftnl_set_set_u32(set, NFTNL_SET_FLAGS, NFT_SET_TIMEOUT | NFT_SET_EVAL);
+	nftnl_set_set_u32(set, NFTNL_SET_KEY_TYPE, type);
+	nftnl_set_set_u32(set, NFTNL_SET_KEY_LEN, key_size);
+	nftnl_set_set_u64(set, NFTNL_SET_TIMEOUT, timeout_ms);
+	nftnl_set_nlmsg_build_payload(message, set);
+	nftnl_set_free(set);
+	batch->size += message->nlmsg_len;
 }
 
 void nft_rule(struct nft_batch *batch, const char *chain)
 {
-	struct nlmsghdr *message =
-	        start_on_table(batch, NFT_MSG_NEWRULE, NLM_F_CREATE | NLM_F_APPEND);
-
-	mnl_attr_put_strz(message, NFTA_RULE_CHAIN, chain);
-	batch->expressions = mnl_attr_nest_start(message, NFTA_RULE_EXPRESSIONS);
+	end_rule(batch);
+	batch->rule = arena_must(nftnl_rule_alloc());
+	nftnl_rule_set_str(batch->rule, NFTNL_RULE_TABLE, NFT_TABLE);
+	nftnl_rule_set_str(batch->rule, NFTNL_RULE_CHAIN, chain);
 }
 
-struct expression {
-	struct nlmsghdr *message;
-	struct nlattr *element, *data;
-};
-
-static struct expression start_expression(struct nft_batch *batch, const char *name)
-{
-	struct nlattr *element = mnl_attr_nest_start(batch->message, NFTA_LIST_ELEM);
-
-	mnl_attr_put_strz(batch->message, NFTA_EXPR_NAME, name);
-	return (struct expression){ batch->message, element,
-		                    mnl_attr_nest_start(batch->message, NFTA_EXPR_DATA) };
-}
-
-static void end_expression(struct expression *expression)
-{
-	mnl_attr_nest_end(expression->message, expression->data);
-	mnl_attr_nest_end(expression->message, expression->element);
-}
-
-/* What the rest of the function puts belongs to this expression. */
-#define EXPRESSION(batch, name)                                                                    \
-	__attribute__((cleanup(end_expression), unused)) struct expression expression =            \
-	        start_expression(batch, name)
-
-void nft_load_meta(struct nft_batch *batch, enum nft_meta_keys key)
-{
-	EXPRESSION(batch, "meta");
-	put_number(batch, NFTA_META_KEY, key);
-	put_number(batch, NFTA_META_DREG, NFT_REG32_00);
-}
-
-void nft_load_direction(struct nft_batch *batch)
-{
-	EXPRESSION(batch, "ct");
-	put_number(batch, NFTA_CT_KEY, NFT_CT_DIRECTION);
-	put_number(batch, NFTA_CT_DREG, NFT_REG32_00);
-}
-
-void nft_load_payload(struct nft_batch *batch, enum nft_payload_bases base, uint32_t offset,
-                      uint32_t size, uint32_t slot)
-{
-	EXPRESSION(batch, "payload");
-	put_number(batch, NFTA_PAYLOAD_BASE, base);
-	put_number(batch, NFTA_PAYLOAD_OFFSET, offset);
-	put_number(batch, NFTA_PAYLOAD_LEN, size);
-	put_number(batch, NFTA_PAYLOAD_DREG, NFT_REG32_00 + slot);
-}
-
-void nft_mask(struct nft_batch *batch, const void *mask, uint32_t size)
-{
-	static const uint8_t zeros[16];
-
-	EXPRESSION(batch, "bitwise");
-	put_number(batch, NFTA_BITWISE_SREG, NFT_REG32_00);
-	put_number(batch, NFTA_BITWISE_DREG, NFT_REG32_00);
-	put_number(batch, NFTA_BITWISE_LEN, size);
-	put_data(batch, NFTA_BITWISE_MASK, mask, size);
-	put_data(batch, NFTA_BITWISE_XOR, zeros, size);
-}
-
-void nft_compare(struct nft_batch *batch, enum nft_cmp_ops op, const void *value, uint32_t size)
-{
-	EXPRESSION(batch, "cmp");
-	put_number(batch, NFTA_CMP_SREG, NFT_REG32_00);
-	put_number(batch, NFTA_CMP_OP, op);
-	put_data(batch, NFTA_CMP_DATA, value, size);
-}
-
-void nft_in_set(struct nft_batch *batch, const char *set)
-{
-	EXPRESSION(batch, "lookup");
-	mnl_attr_put_strz(batch->message, NFTA_LOOKUP_SET, set);
-	put_number(batch, NFTA_LOOKUP_SREG, NFT_REG32_00);
-}
-
-void nft_update_set(struct nft_batch *batch, const char *set)
-{
-	EXPRESSION(batch, "dynset");
-	mnl_attr_put_strz(batch->message, NFTA_DYNSET_SET_NAME, set);
-	put_number(batch, NFTA_DYNSET_OP, NFT_DYNSET_OP_UPDATE);
-	put_number(batch, NFTA_DYNSET_SREG_KEY, NFT_REG32_00);
-}
-
-void nft_count(struct nft_batch *batch, const char *counter)
-{
-	EXPRESSION(batch, "objref");
-	put_number(batch, NFTA_OBJREF_IMM_TYPE, NFT_OBJECT_COUNTER);
-	mnl_attr_put_strz(batch->message, NFTA_OBJREF_IMM_NAME, counter);
-}
-
-void nft_reject(struct nft_batch *batch, enum nft_reject_types type)
-{
-	EXPRESSION(batch, "reject");
-	put_number(batch, NFTA_REJECT_TYPE, type);
-	mnl_attr_put_u8(batch->message, NFTA_REJECT_ICMP_CODE, NFT_REJECT_ICMPX_ADMIN_PROHIBITED);
-}
-
-void nft_verdict(struct nft_batch *batch, int verdict, const char *chain)
-{
-	EXPRESSION(batch, "immediate");
-	put_number(batch, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
-
-	struct nlattr *data = mnl_attr_nest_start(batch->message, NFTA_IMMEDIATE_DATA);
-	struct nlattr *nest = mnl_attr_nest_start(batch->message, NFTA_DATA_VERDICT);
-
-	put_number(batch, NFTA_VERDICT_CODE, (uint32_t)verdict);
-	if (chain)
-		mnl_attr_put_strz(batch->message, NFTA_VERDICT_CHAIN, chain);
-	mnl_attr_nest_end(batch->message, nest);
-	mnl_attr_nest_end(batch->message, data);
-}
-
-/* The kernel has answered by the time that send returns, so every answer is read without waiting.
- */
+/* The kernel answers within send and recv, so no answer is waited for. */
 static bool exchange(struct nft_batch *batch, mnl_cb_t on_answer, void *context, struct error *err)
 {
 	AUTO_CLOSE int fd =
 	        socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_NETFILTER);
-	char *answer = arena_alloc(batch->arena, 2 * MESSAGE_ROOM);
+	_Alignas(struct nlmsghdr) char answer[ANSWER_ROOM];
 	bool answered = false;
 
-	end_message(batch);
 	if (batch->size > 64 << 10)
 		setsockopt(fd, SOL_SOCKET, SO_SNDBUFFORCE, &(int){ (int)batch->size }, sizeof(int));
 	if (fd < 0 || send(fd, batch->bytes, batch->size, 0) != (ssize_t)batch->size)
 		return error_errno(err, "cannot reach nftables");
-	for (ssize_t size; (size = recv(fd, answer, 2 * MESSAGE_ROOM, 0)) >= 0; answered = true)
+	for (ssize_t size; (size = recv(fd, answer, sizeof(answer), 0)) >= 0; answered = true)
 		if (mnl_cb_run(answer, (size_t)size, 0, 0, on_answer, context) == MNL_CB_ERROR)
 			return error_errno(err, "nftables refused the request");
 	return (errno == EAGAIN && answered) ||
@@ -274,27 +174,22 @@ static bool exchange(struct nft_batch *batch, mnl_cb_t on_answer, void *context,
 
 bool nft_commit(struct nft_batch *batch, struct error *err)
 {
-	start_message(batch, NFNL_MSG_BATCH_END, 0);
+	end_rule(batch);
+
+	const struct nlmsghdr *end = nftnl_batch_end(make_room(batch), 0);
+
+	batch->size += end->nlmsg_len;
 	return exchange(batch, NULL, NULL, err);
 }
 
-static int on_counter_field(const struct nlattr *attribute, void *packets)
+static int on_counter(const struct nlmsghdr *message, void *packets)
 {
-	if (mnl_attr_get_type(attribute) == NFTA_COUNTER_PACKETS)
-		*(uint64_t *)packets = be64toh(mnl_attr_get_u64(attribute));
-	return MNL_CB_OK;
-}
+	struct nftnl_obj *counter = arena_must(nftnl_obj_alloc());
+	int result = nftnl_obj_nlmsg_parse(message, counter) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
 
-static int on_object_field(const struct nlattr *attribute, void *packets)
-{
-	if (mnl_attr_get_type(attribute) == NFTA_OBJ_DATA)
-		return mnl_attr_parse_nested(attribute, on_counter_field, packets);
-	return MNL_CB_OK;
-}
-
-static int on_object(const struct nlmsghdr *message, void *packets)
-{
-	return mnl_attr_parse(message, sizeof(struct nfgenmsg), on_object_field, packets);
+	*(uint64_t *)packets = nftnl_obj_get_u64(counter, NFTNL_OBJ_CTR_PKTS);
+	nftnl_obj_free(counter);
+	return result;
 }
 
 bool nft_read_counter(struct arena *arena, uint8_t family, const char *name, uint64_t *packets,
@@ -302,7 +197,6 @@ bool nft_read_counter(struct arena *arena, uint8_t family, const char *name, uin
 {
 	struct nft_batch batch = { .arena = arena, .family = family };
 
-	mnl_attr_put_strz(start_on_table(&batch, NFT_MSG_GETOBJ, 0), NFTA_OBJ_NAME, name);
-	put_number(&batch, NFTA_OBJ_TYPE, NFT_OBJECT_COUNTER);
-	return exchange(&batch, on_object, packets, err);
+	add_counter_message(&batch, name, NFT_MSG_GETOBJ, 0);
+	return exchange(&batch, on_counter, packets, err);
 }

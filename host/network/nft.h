@@ -1,7 +1,6 @@
-/* One atomic batch of nftables changes, written with libmnl. */
+/* runtier's nftables tables: atomic batches of changes, and reading back. */
 #pragma once
 
-#include <libmnl/libmnl.h>
 #include <linux/netfilter/nf_tables.h>
 #include <stdint.h>
 
@@ -15,8 +14,8 @@ struct nft_batch {
 	uint8_t family; /* Of the table that the calls below add to. */
 	char *bytes;
 	size_t size, capacity;
-	struct nlmsghdr *message; /* The one being written. */
-	struct nlattr *expressions;
+	struct nftnl_rule
+	        *rule; /* The one being written, which the next call or the commit ends. */
 };
 
 /* With `replace`, an old table goes first. Without, one that exists fails the batch with EEXIST. */
@@ -30,7 +29,8 @@ void nft_base_chain(struct nft_batch *batch, const char *name, uint32_t hook,
 void nft_timed_set(struct nft_batch *batch, const char *name, uint32_t type, uint32_t key_size,
                    uint64_t timeout_ms);
 
-/* Starts a rule. The calls below add to it; loads go to the 4-byte register `slot` and on. */
+/* Starts a rule. The calls below (nft_rule.c) add to it; loads go to the 4-byte register `slot` and
+ * on. */
 void nft_rule(struct nft_batch *batch, const char *chain);
 void nft_load_meta(struct nft_batch *batch, enum nft_meta_keys key);
 void nft_load_direction(struct nft_batch *batch);

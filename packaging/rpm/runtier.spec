@@ -17,6 +17,7 @@ BuildRequires:  make
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcgroup) >= 2.0
 BuildRequires:  pkgconfig(libmnl)
+BuildRequires:  pkgconfig(libnftnl)
 BuildRequires:  pkgconfig(libseccomp) >= 2.5
 BuildRequires:  pkgconfig(yajl) >= 2.1
 Requires:       runc

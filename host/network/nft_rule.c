@@ -1,0 +1,105 @@
+/* The steps that a rule is made of. */
+#include "host/network/nft.h"
+
+#include <stdio.h> /* libnftnl expects it. */
+
+#include <libnftnl/expr.h>
+#include <libnftnl/rule.h>
+
+static struct nftnl_expr *add_step(struct nft_batch *batch, const char *name)
+{
+	struct nftnl_expr *step = arena_must(nftnl_expr_alloc(name));
+
+	nftnl_rule_add_expr(batch->rule, step);
+	return step;
+}
+
+void nft_load_meta(struct nft_batch *batch, enum nft_meta_keys key)
+{
+	struct nftnl_expr *step = add_step(batch, "meta");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_META_KEY, key);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_META_DREG, NFT_REG32_00);
+}
+
+void nft_load_direction(struct nft_batch *batch)
+{
+	struct nftnl_expr *step = add_step(batch, "ct");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_CT_KEY, NFT_CT_DIRECTION);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_CT_DREG, NFT_REG32_00);
+}
+
+void nft_load_payload(struct nft_batch *batch, enum nft_payload_bases base, uint32_t offset,
+                      uint32_t size, uint32_t slot)
+{
+	struct nftnl_expr *step = add_step(batch, "payload");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_PAYLOAD_BASE, base);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_PAYLOAD_OFFSET, offset);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_PAYLOAD_LEN, size);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_PAYLOAD_DREG, NFT_REG32_00 + slot);
+}
+
+void nft_mask(struct nft_batch *batch, const void *mask, uint32_t size)
+{
+	struct nftnl_expr *step = add_step(batch, "bitwise");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_BITWISE_SREG, NFT_REG32_00);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_BITWISE_DREG, NFT_REG32_00);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_BITWISE_LEN, size);
+	nftnl_expr_set(step, NFTNL_EXPR_BITWISE_MASK, mask, size);
+	nftnl_expr_set(step, NFTNL_EXPR_BITWISE_XOR, (const uint8_t[16]){ 0 }, size);
+}
+
+void nft_compare(struct nft_batch *batch, enum nft_cmp_ops op, const void *value, uint32_t size)
+{
+	struct nftnl_expr *step = add_step(batch, "cmp");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_CMP_SREG, NFT_REG32_00);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_CMP_OP, op);
+	nftnl_expr_set(step, NFTNL_EXPR_CMP_DATA, value, size);
+}
+
+void nft_in_set(struct nft_batch *batch, const char *set)
+{
+	struct nftnl_expr *step = add_step(batch, "lookup");
+
+	nftnl_expr_set_str(step, NFTNL_EXPR_LOOKUP_SET, set);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_LOOKUP_SREG, NFT_REG32_00);
+}
+
+void nft_update_set(struct nft_batch *batch, const char *set)
+{
+	struct nftnl_expr *step = add_step(batch, "dynset");
+
+	nftnl_expr_set_str(step, NFTNL_EXPR_DYNSET_SET_NAME, set);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_DYNSET_OP, NFT_DYNSET_OP_UPDATE);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_DYNSET_SREG_KEY, NFT_REG32_00);
+}
+
+void nft_count(struct nft_batch *batch, const char *counter)
+{
+	struct nftnl_expr *step = add_step(batch, "objref");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_OBJREF_IMM_TYPE, NFT_OBJECT_COUNTER);
+	nftnl_expr_set_str(step, NFTNL_EXPR_OBJREF_IMM_NAME, counter);
+}
+
+void nft_reject(struct nft_batch *batch, enum nft_reject_types type)
+{
+	struct nftnl_expr *step = add_step(batch, "reject");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_REJECT_TYPE, type);
+	nftnl_expr_set_u8(step, NFTNL_EXPR_REJECT_CODE, NFT_REJECT_ICMPX_ADMIN_PROHIBITED);
+}
+
+void nft_verdict(struct nft_batch *batch, int verdict, const char *chain)
+{
+	struct nftnl_expr *step = add_step(batch, "immediate");
+
+	nftnl_expr_set_u32(step, NFTNL_EXPR_IMM_DREG, NFT_REG_VERDICT);
+	nftnl_expr_set_u32(step, NFTNL_EXPR_IMM_VERDICT, (uint32_t)verdict);
+	if (chain)
+		nftnl_expr_set_str(step, NFTNL_EXPR_IMM_CHAIN, chain);
+}

@@ -4,13 +4,17 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#define OPEN_TRIES 128
 
 void file_close(int *fd)
 {
@@ -151,6 +155,20 @@ char *file_resolve(struct arena *arena, const char *path)
 	char resolved[PATH_MAX];
 
 	return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
+}
+
+int file_open_in(int root, const char *path, int flags)
+{
+	struct open_how how = { .flags = (unsigned)flags | O_CLOEXEC,
+		                .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int fd = -1;
+
+	/* Any rename or mount on the node makes the kernel doubt a "..", and ask for another try.
+	 */
+	for (int tries = 0; tries < OPEN_TRIES && (tries == 0 || (fd < 0 && errno == EAGAIN));
+	     tries++)
+		fd = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
+	return fd;
 }
 
 char *file_fd_link(struct arena *arena, int fd)

@@ -51,6 +51,9 @@ bool file_remove_tree(const char *path, struct error *err);
 /* The path with every symlink resolved, or NULL with errno set. */
 char *file_resolve(struct arena *arena, const char *path);
 
+/* Opens `path` as a process whose root is `root` would: no symlink leads out. Or -1, with errno. */
+int file_open_in(int root, const char *path, int flags);
+
 /* "/proc/self/fd/N", and the path that it leads to or NULL. */
 char *file_fd_link(struct arena *arena, int fd);
 char *file_fd_path(struct arena *arena, int fd);

@@ -162,21 +162,21 @@ static bool overlay(struct stage *stage, const struct plan *plan, struct json *w
 static bool keep_image_files(struct stage *stage, const struct plan *plan, struct json *writable,
                              struct error *err)
 {
-	const char *path = arena_printf(stage->arena, "%s%s", plan->facts->rootfs,
-	                                spec_mount_destination(writable));
+	const char *place = spec_mount_destination(writable);
+	const char *path = arena_printf(stage->arena, "%s%s", plan->facts->rootfs, place);
 
 	spec_mount_drop(writable, "tmpcopyup");
 	if (!enter(stage, err))
 		return false;
 
-	AUTO_CLOSE int lower = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSE int root = open(plan->facts->rootfs, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int lower = root < 0 ? -1 : file_open_in(root, place, O_PATH | O_DIRECTORY);
 
 	if (lower < 0)
 		return errno == ENOENT || error_errno(err, "cannot open %s", path);
 	if (!text_is(file_fd_path(stage->arena, lower), path))
 		return error_refuse(err, "writable", "try again",
-		                    "the image's %s changed while it was checked",
-		                    spec_mount_destination(writable));
+		                    "the image's %s changed while it was checked", place);
 	return is_bare(lower) || overlay(stage, plan, writable, lower, err);
 }
 

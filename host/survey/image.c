@@ -2,6 +2,7 @@
 #include "host/survey/survey.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,13 +11,13 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define MAX_SYMLINKS 40
 #define MAX_STEPS 256
 #define MAX_PASSWD_SIZE (1 << 20)
 
 struct walk {
 	struct arena *arena;
 	const char *rootfs;
+	int root;
 	int64_t uid, gid; /* The final user's, on the host. */
 };
 
@@ -27,54 +28,82 @@ static bool can_enter(const struct walk *walk, const struct stat *directory)
 	return directory->st_mode & (directory->st_gid == walk->gid ? S_IXGRP : S_IXOTH);
 }
 
-/* One component at a time, as the runtime will, so that no symlink leads out of the image. */
-static bool resolve(const struct walk *walk, struct image_fact *fact, struct error *err)
+/* Whether the final user can get to a place that exists, and into it. */
+static bool is_open(const struct walk *walk, const char *path)
 {
-	char *rest = arena_strdup(walk->arena, fact->asked);
-	int links = 0, steps = 0;
-
-	for (const char *name; (name = strsep(&rest, "/"));) {
-		if (steps++ == MAX_STEPS)
-			return error_set(err, "%.200s is too deep in the image", fact->asked);
-
-		const char *next = path_clean(
-		        walk->arena, path_from(walk->arena, fact->path, *name ? name : "."));
-		const char *on_host = arena_printf(walk->arena, "%s%s", walk->rootfs, next);
-		char target[PATH_MAX] = "";
+	for (; path[1]; path = path_parent(walk->arena, path)) {
+		AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
 		struct stat status;
 
-		if (lstat(on_host, &status) < 0) {
-			if (errno != ENOENT && errno != ENOTDIR)
-				return error_errno(err, "cannot examine %.200s in the image", next);
-			fact->path = next;
-		} else if (!S_ISLNK(status.st_mode)) {
-			fact->path = next;
-			fact->not_directory |= !S_ISDIR(status.st_mode);
-			fact->closed |= next[1] && !can_enter(walk, &status);
-		} else if (links++ == MAX_SYMLINKS ||
-		           readlink(on_host, target, sizeof(target) - 1) < 0) {
-			return error_set(err, "cannot follow the symlinks of %.200s in the image",
-			                 fact->asked);
-		} else {
-			fact->path = target[0] == '/' ? "/" : fact->path;
-			rest = arena_printf(walk->arena, "%s/%s", target, rest ? rest : "");
-		}
+		if (fd < 0 || fstat(fd, &status) < 0 || !can_enter(walk, &status))
+			return false;
 	}
 	return true;
 }
 
-/* The host's path of a file in the image, and its status; or NULL. */
-static const char *locate(const struct walk *walk, const char *path, struct stat *status)
+static bool describe(const struct walk *walk, int fd, struct image_fact *fact, struct error *err)
 {
-	struct image_fact fact = { .asked = path, .path = "/" };
-	struct error ignored;
+	const char *on_host = file_fd_path(walk->arena, fd);
+	const char *inside = on_host ? path_within(on_host, walk->rootfs) : NULL;
+	struct stat status;
 
-	if (strlen(path) >= PATH_MAX || !resolve(walk, &fact, &ignored))
-		return NULL;
+	if (!inside || fstat(fd, &status) < 0)
+		return error_set(err, "%.200s moved in the image while it was examined",
+		                 fact->asked);
+	fact->path = path_clean(walk->arena, inside);
+	fact->not_directory = !S_ISDIR(status.st_mode);
+	fact->closed = !is_open(walk, fact->path);
+	return true;
+}
 
-	const char *on_host = arena_printf(walk->arena, "%s%s", walk->rootfs, fact.path);
+/* The kernel resolves what exists. The runtime will make the rest, also behind a dangling link. */
+static bool resolve(const struct walk *walk, const char *path, int *steps, struct image_fact *fact,
+                    struct error *err)
+{
+	AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
+	char target[PATH_MAX] = "";
 
-	return lstat(on_host, status) == 0 ? on_host : NULL;
+	if (fd >= 0)
+		return describe(walk, fd, fact, err);
+	if (errno == ELOOP)
+		return error_set(err, "cannot follow the symlinks of %.200s in the image",
+		                 fact->asked);
+	if (errno != ENOENT && errno != ENOTDIR)
+		return error_errno(err, "cannot examine %.200s in the image", fact->asked);
+	if (++*steps > MAX_STEPS)
+		return error_set(err, "%.200s is too deep in the image", fact->asked);
+	if (!resolve(walk, path_parent(walk->arena, path), steps, fact, err))
+		return false;
+
+	const char *next =
+	        path_clean(walk->arena, path_from(walk->arena, fact->path, path_base(path)));
+	AUTO_CLOSE int link = file_open_in(walk->root, next, O_PATH | O_NOFOLLOW);
+
+	if (link < 0) {
+		fact->path = next;
+		return true;
+	}
+	if (readlinkat(link, "", target, sizeof(target) - 1) < 0)
+		return describe(walk, link, fact, err);
+	return resolve(walk, path_from(walk->arena, fact->path, target), steps, fact, err);
+}
+
+static bool stat_in_image(const struct walk *walk, const char *path, struct stat *status)
+{
+	AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
+
+	return fd >= 0 && fstat(fd, status) == 0;
+}
+
+/* It is opened for reading only once it is known to be no device. */
+static bool read_in_image(const struct walk *walk, const char *path, struct buffer *text)
+{
+	AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	       file_read(walk->arena, file_fd_link(walk->arena, fd), MAX_PASSWD_SIZE, text,
+	                 &(struct error){ 0 });
 }
 
 /* Docker leaves HOME to the runtime, which looks it up like this. It counts if the user owns it. */
@@ -85,12 +114,9 @@ static const char *find_home(const struct walk *walk, int64_t uid)
 		HOME = 5
 	};
 	struct stat status;
-	const char *passwd = locate(walk, "/etc/passwd", &status);
 	struct buffer text;
-	struct error ignored;
 
-	if (!passwd || !S_ISREG(status.st_mode) ||
-	    !file_read(walk->arena, passwd, MAX_PASSWD_SIZE, &text, &ignored))
+	if (!read_in_image(walk, "/etc/passwd", &text))
 		return NULL;
 	for (char *line; (line = strsep(&text.data, "\n"));) {
 		const char *fields[HOME + 1];
@@ -101,7 +127,8 @@ static const char *find_home(const struct walk *walk, int64_t uid)
 		if (!fields[HOME] || !text_to_int(fields[UID], &listed) || listed != uid)
 			continue;
 
-		bool owned = locate(walk, fields[HOME], &status) && status.st_uid == walk->uid;
+		bool owned =
+		        stat_in_image(walk, fields[HOME], &status) && status.st_uid == walk->uid;
 
 		return owned && text_is_utf8(fields[HOME]) ? fields[HOME] : NULL;
 	}
@@ -113,13 +140,17 @@ bool survey_image(const struct survey *survey, struct facts *facts, struct error
 	const struct json *spec = survey->spec, *process = json_get(spec, "process");
 	struct strv paths = plan_image_paths(survey->arena, spec, survey->tier);
 	int64_t asked_uid = json_get_int(process, "user.uid", 0);
+	AUTO_CLOSE int root = open(facts->rootfs, O_PATH | O_CLOEXEC);
 	struct walk walk = {
 		survey->arena,
 		facts->rootfs,
+		root,
 		spec_host_id(spec, "uidMappings", plan_final_uid(process, survey->tier)),
 		spec_host_id(spec, "gidMappings", plan_final_gid(process, survey->tier)),
 	};
 
+	if (root < 0)
+		return error_errno(err, "cannot examine the root filesystem %s", facts->rootfs);
 	if (paths.count && asked_uid != 0 && !spec_env(process, "HOME"))
 		facts->image_home = find_home(&walk, asked_uid);
 	if (facts->image_home)
@@ -129,7 +160,7 @@ bool survey_image(const struct survey *survey, struct facts *facts, struct error
 
 		if (strlen(path) >= PATH_MAX)
 			continue;
-		if (!resolve(&walk, &fact, err))
+		if (!resolve(&walk, path_from(survey->arena, "/", path), &(int){ 0 }, &fact, err))
 			return false;
 		array_push(survey->arena, &facts->image, fact);
 	}

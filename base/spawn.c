@@ -68,6 +68,12 @@ static _Noreturn void run_child(const struct child *child, int report)
 	_exit(127);
 }
 
+int spawn_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? SPAWN_SIGNALLED + WTERMSIG(wait_status)
+	                                : WEXITSTATUS(wait_status);
+}
+
 static int wait_for(const struct child *child, pid_t pid, struct error *err)
 {
 	const struct spawn *spawn = child->spawn;
@@ -96,7 +102,7 @@ static int wait_for(const struct child *child, pid_t pid, struct error *err)
 		error_errno(err, "cannot wait for %s", spawn->argv->items[0]);
 		return -1;
 	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return spawn_status(status);
 }
 
 static int fork_and_wait(const struct child *child, struct error *err)

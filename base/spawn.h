@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/strv.h"
 
+#define SPAWN_SIGNALLED 128 /* Plus its number, the status of a process that a signal ended. */
+
 struct spawn {
 	const struct strv *argv;
 	int timeout_ms; /* 0 waits for ever. Past it the child is killed; err->code is ETIMEDOUT. */
@@ -17,7 +19,10 @@ struct spawn {
 	struct buffer *errors;
 };
 
-/* Returns the exit status, 128 + N after signal N, or -1. The child dies with the caller. */
+/* What waitpid gave, as a shell would report it. */
+int spawn_status(int wait_status);
+
+/* Returns that status, or -1. The child dies with the caller. */
 int spawn_wait(struct arena *arena, const struct spawn *spawn, struct error *err);
 
 /* Becomes the program, or returns false. */

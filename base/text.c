@@ -190,11 +190,14 @@ bool text_is_utf8(const char *text)
 	return length;
 }
 
+uint64_t text_hash_more(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3;
+	return hash;
+}
+
 uint64_t text_hash(const char *text)
 {
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
-	return hash;
+	return text_hash_more(0xcbf29ce484222325, text, strlen(text));
 }

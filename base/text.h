@@ -36,3 +36,4 @@ bool text_is_utf8(const char *text);
 
 /* FNV-1a, for naming files. Stored names depend on it. */
 uint64_t text_hash(const char *text);
+uint64_t text_hash_more(uint64_t hash, const void *bytes, size_t size);

@@ -6,7 +6,9 @@ libruntier_a_SOURCES += \
 	host/namespace.c host/namespace.h \
 	host/network/firewall.c host/network/firewall.h \
 	host/network/nft.c host/network/nft.h \
+	host/network/nft_read.c \
 	host/network/nft_rule.c \
+	host/network/ruleset.c host/network/ruleset.h \
 	host/node.c host/node.h \
 	host/process.c host/process.h \
 	host/stage.c host/stage.h \

@@ -30,11 +30,18 @@ bool namespace_is_hosts(const char *type, const struct stat *namespace)
 	return is_in("self", name, namespace) || is_in("1", name, namespace);
 }
 
-/* An engine's own helpers pass through while they set it up; they share our PID namespace. */
+/*
+ * An engine's own helpers pass through while they set it up, and share both our PID and our mount
+ * namespace. A gVisor sandbox, or a container with the host's PIDs, shares the first alone.
+ */
 bool namespace_network_in_use(const struct stat *namespace)
 {
-	struct stat our_pids;
-	DIR *proc = stat("/proc/self/ns/pid", &our_pids) == 0 ? opendir("/proc") : NULL;
+	struct stat our_pids, our_mounts;
+
+	if (stat("/proc/self/ns/pid", &our_pids) < 0 || stat("/proc/self/ns/mnt", &our_mounts) < 0)
+		return true;
+
+	DIR *proc = opendir("/proc");
 	bool used = false;
 
 	if (!proc)
@@ -42,7 +49,8 @@ bool namespace_network_in_use(const struct stat *namespace)
 	for (const struct dirent *entry; !used && (entry = readdir(proc));)
 		used = isdigit((unsigned char)entry->d_name[0]) &&
 		       is_in(entry->d_name, "net", namespace) &&
-		       !is_in(entry->d_name, "pid", &our_pids);
+		       !(is_in(entry->d_name, "pid", &our_pids) &&
+		         is_in(entry->d_name, "mnt", &our_mounts));
 	closedir(proc);
 	return used;
 }

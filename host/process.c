@@ -64,6 +64,9 @@ bool process_is_alive(struct arena *arena, const struct process *process)
 bool process_signal(struct arena *arena, const struct process *process, int signal,
                     struct error *err)
 {
+	if (!process->pid)
+		return true;
+
 	/* Opened before the check, so that the pid cannot change hands in between. */
 	AUTO_CLOSE int fd = (int)syscall(SYS_pidfd_open, (pid_t)process->pid, 0);
 

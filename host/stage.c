@@ -22,7 +22,12 @@ static bool enter(struct stage *stage, struct error *err)
 
 	if (!directory)
 		return false;
-	if (!namespace_copy_mounts() ||
+
+	/* It stays open for as long as we live. */
+	int origin = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+
+	stage->origin = arena_printf(stage->arena, "/proc/%d/fd/%d", getpid(), origin);
+	if (origin < 0 || !namespace_copy_mounts() ||
 	    mount("runtier", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=711") < 0)
 		return error_errno(
 		        err,

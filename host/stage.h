@@ -9,6 +9,7 @@
 struct stage {
 	struct arena *arena;
 	const char *directory; /* NULL until the namespace is entered, on first use. */
+	const char *origin;    /* From then on, a path to the namespace that we came from. */
 	unsigned used;
 };
 

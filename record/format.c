@@ -3,9 +3,10 @@
 
 #include "base/text.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 static const struct strv roles = STRV("none", "sandbox", "member");
+static const struct strv states = STRV("unstated", "creating", "created", "confined");
 
 /* The record, and the parts that need more reading than a key gives them. */
 struct stored {
@@ -24,6 +25,7 @@ static const struct key keys[] = {
 	{ "id", key_text, AT(record.id) },
 	{ "root", key_text, AT(record.root) },
 	{ "bundle", key_text, AT(record.bundle) },
+	{ "state", key_choice, AT(record.state), .choices = &states },
 	{ "tier", key_choice, AT(level), .choices = &tier_names },
 	{ "tier_source", key_text, AT(record.tier_source) },
 	{ "controls", key_object, AT(controls) },
@@ -43,6 +45,8 @@ static const struct key keys[] = {
 	{ "first.selinux_label", key_text, AT(record.first.selinux_label) },
 	{ "resolv_conf", key_text, AT(record.resolv_conf) },
 	{ "resolvers", key_texts, AT(record.resolvers) },
+	{ "network", key_text, AT(record.network) },
+	{ "fingerprint", key_text, AT(record.fingerprint) },
 	{ "pids", COUNT(pids) },
 	{ "host.pids", COUNT(host_limits.pids) },
 	{ "host.memory", COUNT(host_limits.memory) },
@@ -50,6 +54,8 @@ static const struct key keys[] = {
 	{ "host.pod_pids", COUNT(host_pod_pids) },
 	{ "host.pid", COUNT(process.pid) },
 	{ "host.started", COUNT(process.started) },
+	{ "host.sandbox_pid", COUNT(sandbox.pid) },
+	{ "host.sandbox_started", COUNT(sandbox.started) },
 	{ "host.cgroups", key_texts, AT(record.cgroups) },
 	{ 0 },
 };

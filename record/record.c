@@ -45,6 +45,17 @@ struct record *record_new(struct arena *arena, const char *root, const char *id,
 	return record;
 }
 
+const struct process *record_workload(const struct record *record)
+{
+	return record->sandbox.pid ? &record->sandbox : &record->process;
+}
+
+bool record_has_egress_rules(const struct record *record)
+{
+	return egress_restricts(&record->tier.egress) &&
+	       (record->runtime.traits->enforces & CONTROL(EGRESS));
+}
+
 bool record_same_root(const struct record *a, const struct record *b)
 {
 	return a->root == b->root || text_is(a->root, b->root);

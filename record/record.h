@@ -7,12 +7,25 @@
 #include "host/cgroup/cgroup.h"
 #include "policy/plan.h"
 
+/* Where a container is in its life. shim/life.c says which verb is allowed in which state. */
+enum record_state {
+	RECORD_UNSTATED, /* Version 1 does not say, so the runtime has to. */
+	RECORD_CREATING, /* The runtime is at work, or has failed: only delete can follow that. */
+	RECORD_CREATED,  /* It has its process, and nothing of the workload may run yet. */
+	RECORD_CONFINED, /* The host holds it to its tier. It may have been started, or paused. */
+
+	/* These two are seen, and never stored. */
+	RECORD_STOPPED,
+	RECORD_LOST, /* A runtime has the container, and we have no record. */
+};
+
 struct record {
 	struct arena *arena;
 	const char *directory; /* The container's own, for the record and its runtime's files. */
 	const char *id;
 	const char *root; /* The runtime's --root with symlinks resolved, or NULL. */
 	const char *bundle;
+	enum record_state state;
 
 	struct tier tier;
 	const char *tier_source;
@@ -22,6 +35,8 @@ struct record {
 	struct first_process first;
 	const char *resolv_conf;
 	struct strv resolvers;
+	const char *network; /* The path of a network namespace that will outlive it, or NULL. */
+	const char *fingerprint; /* Of its egress rules as they were installed, or NULL. */
 
 	int64_t pids; /* The workload's limit at create, or 0. */
 
@@ -31,7 +46,8 @@ struct record {
 	int64_t host_pod_pids;
 
 	/* Known once the runtime has created the container. */
-	struct process process;
+	struct process process; /* The one that the engine watches. */
+	struct process sandbox; /* Where that is a keeper, the sandbox that it keeps. */
 	struct strv cgroups;
 };
 
@@ -42,6 +58,12 @@ struct records {
 
 /* An empty record with its id, root and directory; or NULL. Nothing is stored yet. */
 struct record *record_new(struct arena *arena, const char *root, const char *id, struct error *err);
+
+/* The host's process that holds the workload: its sandbox, where that has a keeper. */
+const struct process *record_workload(const struct record *record);
+
+/* Whether it has egress rules that hold for it, be they its own or its pod's. */
+bool record_has_egress_rules(const struct record *record);
 
 bool record_same_root(const struct record *a, const struct record *b);
 

@@ -119,13 +119,12 @@ struct json *runtime_state(const struct call *like, struct error *err)
 	return status == 0 ? json_parse(call.arena, output, JSON_STRICT, err) : NULL;
 }
 
-void runtime_undo_create(const struct call *create)
+bool runtime_force_delete(const struct call *like)
 {
 	struct buffer output;
-	struct call call = { create->arena, command_for(&create->command, VERB_DELETE),
-		             create->record, .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
-	struct error ignored;
+	struct call call = { like->arena, command_for(&like->command, VERB_DELETE), like->record,
+		             .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
 
 	options_set(call.arena, &call.command.options, "force", NULL);
-	runtime_call(&call, &ignored);
+	return runtime_call(&call, &(struct error){ 0 }) == 0;
 }

@@ -19,6 +19,10 @@ struct call {
 	/* The translated spec of a create or run, or the clamped document of an exec or update. */
 	struct json *document;
 
+	/* For a create or run: the mount namespace outside the stage, or NULL if there is none. */
+	const char *unstaged_mounts;
+	struct process sandbox; /* Set by a runtime that gives the engine a keeper in its place. */
+
 	bool last;                      /* Nothing is left to do, so the runtime may replace us. */
 	int timeout_ms;                 /* As in struct spawn. */
 	struct buffer *output, *errors; /* Likewise. */
@@ -35,6 +39,7 @@ struct runtime {
 	const char *program; /* The file name to search for. */
 	bool keeps_state;  /* It answers `state` for its own containers, and for no other runtime's.
 	                    */
+	bool fixed_limits; /* It cannot change those of a running container. */
 	bool has_features; /* It may have the verb, and supports what that reports. */
 
 	/* Adds the refusals that are this runtime's own. May be NULL. */
@@ -73,8 +78,8 @@ int runtime_run(const struct call *call, const struct strv *argv, struct error *
  * none. */
 struct json *runtime_state(const struct call *like, struct error *err);
 
-/* Takes back a create that cannot be completed, as far as the runtime will. */
-void runtime_undo_create(const struct call *create);
+/* `delete --force` for the call's container, in silence. */
+bool runtime_force_delete(const struct call *like);
 
 /* runc.c: runc's and crun's own operations, for runtimes that are built on them. */
 

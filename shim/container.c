@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/node.h"
 
@@ -38,7 +39,7 @@ struct record *shim_need_record(struct shim *shim, struct error *err)
 	struct record *record = load_record(shim, err);
 
 	if (record)
-		return record;
+		return shim_check_state(shim, record, err) ? record : NULL;
 	if (err->code == ENOENT)
 		error_set(err, "container %s does not exist, or its record is lost",
 		          shim->command.id);
@@ -76,6 +77,7 @@ struct record *shim_find_container(struct shim *shim, struct error *err)
 	record = record_new(shim->arena, shim->root, shim->command.id, err);
 	if (!record)
 		return NULL;
+	record->state = RECORD_LOST;
 
 	/* A broken policy must not keep a container alive. */
 	const struct policy *policy = shim_load_policy(shim, err);
@@ -132,19 +134,36 @@ struct json *shim_read_document(struct shim *shim, const char *path, enum spec_k
 	return document;
 }
 
-int shim_clamp_and_call(struct shim *shim, struct json *document, enum spec_kind kind,
-                        struct error *err)
+const char *shim_config_path(const struct record *record)
+{
+	return path_from(record->arena, record->bundle, "config.json");
+}
+
+struct json *shim_read_config(struct shim *shim, const struct record *record, struct error *err)
+{
+	return shim_read_document(shim, shim_config_path(record), SPEC_CONFIG, err);
+}
+
+bool shim_clamp(struct shim *shim, struct json *document, enum spec_kind kind, struct error *err)
 {
 	const struct record *record = shim->record;
 	struct plan *plan = arena_alloc(shim->arena, sizeof(*plan));
-	struct call call = shim_call(shim, record);
 
 	*plan = (struct plan){ shim->arena,   kind,          document,
 		               &record->tier, record->first, .pod = record->pod };
 	plan_make(plan);
 	shim->plan = plan;
-	if (!shim_audit(shim, NULL, err))
+	return shim_audit(shim, NULL, err);
+}
+
+int shim_clamp_and_call(struct shim *shim, struct json *document, enum spec_kind kind,
+                        struct error *err)
+{
+	if (!shim_clamp(shim, document, kind, err))
 		return -1;
+
+	struct call call = shim_call(shim, shim->record);
+
 	call.document = document;
 	call.last = true;
 	return runtime_call(&call, err);

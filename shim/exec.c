@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/path.h"
 #include "base/text.h"
 
 /* The flags that describe the process. The runtime gets a document in their place. */
@@ -76,9 +75,7 @@ static struct json *process_from_flags(struct shim *shim, struct error *err)
 		return NULL;
 	}
 
-	const char *config = path_from(shim->arena, shim->record->bundle, "config.json");
-	struct json *process =
-	        json_get(shim_read_document(shim, config, SPEC_CONFIG, err), "process");
+	struct json *process = json_get(shim_read_config(shim, shim->record, err), "process");
 
 	if (!process || !apply_user(options, process, err))
 		return NULL;

@@ -10,9 +10,9 @@
 
 int shim_forward(struct shim *shim, struct error *err)
 {
-	const struct record *record = shim_find_container(shim, err);
+	struct record *record = shim_find_container(shim, err);
 
-	if (!record)
+	if (!record || !shim_check_state(shim, record, err))
 		return -1;
 
 	struct call call = shim_call(shim, record);

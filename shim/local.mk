@@ -2,11 +2,14 @@ bin_PROGRAMS += runtier
 runtier_SOURCES = \
 	shim/about.c \
 	shim/audit.c \
+	shim/confinement.c shim/confinement.h \
 	shim/container.c \
 	shim/create.c \
 	shim/exec.c \
 	shim/inspect.c \
+	shim/life.c \
 	shim/main.c \
+	shim/prepare.c \
 	shim/report.c \
 	shim/shim.h \
 	shim/start.c \

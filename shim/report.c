@@ -62,6 +62,17 @@ static void write_log(const struct shim *shim, const char *message)
 		file_write_all(fd, line.data, line.size);
 }
 
+bool shim_blame_memory(const struct shim *shim, const struct record *record, int64_t kills,
+                       struct error *err)
+{
+	if (kills < 0 || cgroups_memory_kills(shim->arena) <= kills)
+		return false;
+	error_refuse(err, "memory", "raise the container's memory limit",
+	             "%s failed, and meanwhile the kernel killed a process for lack of memory",
+	             record->runtime.traits->name);
+	return true;
+}
+
 /* No write depends on another: a pod's sandbox has no stderr, and Podman shows nothing else. */
 void shim_report(const struct shim *shim, const struct error *err)
 {

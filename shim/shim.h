@@ -1,6 +1,7 @@
 /* One run of runtier: a verb from an engine, from its command line to its exit status. */
 #pragma once
 
+#include "host/stage.h"
 #include "runtime/runtime.h"
 
 struct shim {
@@ -26,15 +27,29 @@ shim_verb shim_kill, shim_delete;                            /* stop.c */
 shim_verb shim_forward, shim_list;                           /* inspect.c */
 shim_verb shim_features, shim_spec, shim_help, shim_version; /* about.c */
 
-/* start.c: whether `start` has anything to check or install for the container. */
-bool shim_needs_checks(const struct record *record);
+/* life.c: the state that the container is in now, which is never RECORD_UNSTATED. */
+enum record_state shim_state_of(const struct shim *shim, const struct record *record);
+
+/* life.c: fails unless the command's verb is allowed in the state that the container is in. */
+bool shim_check_state(const struct shim *shim, struct record *record, struct error *err);
+
+/* prepare.c: stages the admitted plan, and writes the record, the audit line and the spec. */
+bool shim_prepare(struct shim *shim, struct record *record, struct stage *stage, struct error *err);
+
+/* stop.c: takes back a create that failed, as far as `delete --force` would. */
+bool shim_undo_create(const struct shim *shim, const struct record *record, bool runtime_gave_up);
+
+/* report.c: where the count of cgroups_memory_kills has risen from `kills`, makes that the error.
+ */
+bool shim_blame_memory(const struct shim *shim, const struct record *record, int64_t kills,
+                       struct error *err);
 
 /* container.c */
 
 /* A call of the command for the container. */
 struct call shim_call(const struct shim *shim, const struct record *record);
 
-/* For start, exec and update, which are refused without a record. */
+/* For start, exec and update, which are refused without a record or in the wrong state. */
 struct record *shim_need_record(struct shim *shim, struct error *err);
 
 /*
@@ -49,9 +64,16 @@ bool shim_may_be_in_root(const struct shim *shim);
 /* The policy that --policy names, or the node's own. */
 const struct policy *shim_load_policy(struct shim *shim, struct error *err);
 
-/* For exec and update: holds the document to the record's tier, audits, and becomes the runtime. */
+/* For exec and update: holds the document to the record's tier, and audits. */
+bool shim_clamp(struct shim *shim, struct json *document, enum spec_kind kind, struct error *err);
+
+/* The same, and then becomes the runtime. */
 int shim_clamp_and_call(struct shim *shim, struct json *document, enum spec_kind kind,
                         struct error *err);
+
+/* The container's hardened spec, from its bundle. */
+struct json *shim_read_config(struct shim *shim, const struct record *record, struct error *err);
+const char *shim_config_path(const struct record *record);
 
 /* Reads a document from a file, or from stdin for "-". */
 struct json *shim_read_document(struct shim *shim, const char *path, enum spec_kind kind,

@@ -1,5 +1,5 @@
 /* kill and delete, which work whatever has become of the policy, the record or the runtime. */
-#include "shim/shim.h"
+#include "shim/confinement.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -32,17 +32,43 @@ int shim_kill(struct shim *shim, struct error *err)
 
 	if (!runtime_failed(status, record) || signal < 0)
 		return status;
-	return process_signal(shim->arena, &record->process, signal, err) ? 0 : -1;
+	return process_signal(shim->arena, record_workload(record), signal, err) ? 0 : -1;
+}
+
+static bool is_alive(const struct record *record)
+{
+	return process_is_alive(record->arena, &record->process) ||
+	       process_is_alive(record->arena, &record->sandbox);
+}
+
+static bool end_processes(const struct record *record, struct error *err)
+{
+	return process_signal(record->arena, &record->sandbox, SIGKILL, err) &&
+	       process_signal(record->arena, &record->process, SIGKILL, err);
 }
 
 static bool delete_in_its_place(const struct record *record, bool force, struct error *err)
 {
-	if (!force && process_is_alive(record->arena, &record->process))
+	if (!force && is_alive(record))
 		return error_remedy(err, "the container is still running, so use delete --force");
-	if (!process_signal(record->arena, &record->process, SIGKILL, err))
+	return end_processes(record, err);
+}
+
+/*
+ * A runtime that gave up has undone its own work. It is not asked to delete, since it may have
+ * given up because the id is another container's.
+ */
+bool shim_undo_create(const struct shim *shim, const struct record *record, bool runtime_gave_up)
+{
+	struct call call = shim_call(shim, record);
+	struct error err = { 0 };
+	bool gone = runtime_gave_up || runtime_force_delete(&call) ||
+	            (!runtime_state(&call, &err) && err.code == 0);
+
+	if (!end_processes(record, &err))
 		return false;
-	cgroups_remove(record->arena, &record->cgroups, record->id);
-	return true;
+	confinement_tear_down(record);
+	return gone;
 }
 
 static int delete_container(struct shim *shim, const struct record *record, bool force,
@@ -60,11 +86,8 @@ static int delete_container(struct shim *shim, const struct record *record, bool
 	if (status > 0 && force && !runtime_state(&ask, err) && err->code == 0)
 		status = 0;
 	/* A runtime that has lost its own state reports success for a container that lives on. */
-	if (status == 0 && force && process_is_alive(shim->arena, &record->process))
+	if (status == 0 && force && is_alive(record))
 		return delete_in_its_place(record, force, err) ? 0 : -1;
-	/* A runtime that was killed in create has made cgroups, and no note of them. */
-	if (status == 0 && !record->process.pid)
-		cgroups_remove(shim->arena, &record->cgroups, record->id);
 	return status;
 }
 
@@ -86,6 +109,8 @@ int shim_delete(struct shim *shim, struct error *err)
 	             : force && err->code == ENOENT ? 0
 	                                            : -1;
 
+	if (status == 0 && record)
+		confinement_tear_down(record);
 	/* A record that cannot be removed is stale, which the next create of its id sees. */
 	if (status == 0)
 		record_remove(place, &ignored);

@@ -74,7 +74,7 @@ static bool add_table(void *arena, struct error *err)
 {
 	struct nft_batch batch = { .arena = arena };
 
-	nft_table(&batch, NFPROTO_INET, false);
+	nft_table(&batch, NFPROTO_INET, NULL);
 	return nft_commit(&batch, err);
 }
 

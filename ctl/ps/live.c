@@ -39,7 +39,7 @@ static const char *read_state(const struct record *record)
 {
 	struct call call = call_for(record, VERB_STATE);
 
-	if (!process_is_alive(record->arena, &record->process))
+	if (!process_is_alive(record->arena, record_workload(record)))
 		return record->process.pid ? "stopped" : "creating";
 	return json_get_text(runtime_state(&call, &(struct error){ 0 }), "status");
 }
@@ -73,7 +73,7 @@ static void check_cgroups(const struct record *record, struct live *live)
 	struct strv cgroups;
 	struct error ignored;
 
-	if (!cgroups_of(record->arena, &record->process, &cgroups, &ignored))
+	if (!cgroups_of(record->arena, record_workload(record), &cgroups, &ignored))
 		return;
 	for (size_t i = 0; i < LENGTH(each); i++)
 		if (!cgroups_check(record->arena, &cgroups, &each[i].limit, &ignored))
@@ -83,25 +83,27 @@ static void check_cgroups(const struct record *record, struct live *live)
 			                      each[i].name));
 }
 
-/* Under gVisor a pod's member is a stand-in, in the host's namespace, so its sandbox is asked. */
+/* Under gVisor a pod member's keeper is in the host's namespace, so its sandbox is asked. */
 static void check_firewall(const struct record *record, struct live *live)
 {
 	const struct record *owner = record;
 	struct firewall_state firewall;
 	struct error ignored;
 
-	if (!egress_restricts(&record->tier.egress) ||
-	    !(record->runtime.traits->enforces & CONTROL(EGRESS)))
+	if (!record_has_egress_rules(record))
 		return;
 	if (record->pod.role == POD_MEMBER)
 		owner = record_load(record->arena, record->root, record->pod.sandbox_id,
 		                    runtime_traits_at, &ignored);
-	if (!owner || !firewall_read(record->arena, &owner->process, &firewall, &ignored))
+	if (!owner || !firewall_read(record->arena, record_workload(owner), &firewall, &ignored))
 		return;
 	if (firewall.installed)
 		live->blocked_packets = (int64_t)firewall.blocked_packets;
 	else
 		strv_add(record->arena, &live->drift, "its egress rules are gone");
+	if (firewall.installed && owner->fingerprint &&
+	    !text_is(firewall.fingerprint, owner->fingerprint))
+		strv_add(record->arena, &live->drift, "its egress rules have been changed");
 }
 
 static bool holds_more_capabilities(const struct record *record)
@@ -184,7 +186,7 @@ struct live live_read(const struct record *record)
 	}
 	live.state = state;
 	/* What was read of a container that ended meanwhile means nothing. */
-	if (record->process.pid && !process_is_alive(record->arena, &record->process)) {
+	if (record->process.pid && !process_is_alive(record->arena, record_workload(record))) {
 		live = unknown;
 		live.state = "stopped";
 	}

@@ -2,10 +2,13 @@
 #include "host/cgroup/cgroup.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <libcgroup.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -119,6 +122,19 @@ const char *cgroups_folder(struct arena *arena, const char *line)
 	else if (!*hierarchy && !is_mounted(USUAL_MOUNT, CGROUP2_SUPER_MAGIC))
 		hierarchy = "unified";
 	return arena_printf(arena, USUAL_MOUNT "/%s%s", hierarchy, path ? path : "/");
+}
+
+bool cgroups_move(struct arena *arena, const char *line, int64_t pid, struct error *err)
+{
+	const char *folder = cgroups_folder(arena, line);
+	const char *text = arena_printf(arena, "%" PRId64, pid);
+
+	mkdir(folder, 0755);
+
+	AUTO_CLOSE int procs = open(path_from(arena, folder, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
+
+	return (procs >= 0 && file_write_all(procs, text, strlen(text))) ||
+	       error_errno(err, "cannot move process %s to %s", text, folder);
 }
 
 /* A helper, such as gVisor's gofer, outlives the container's process by a moment. */

@@ -1,6 +1,8 @@
 /* A live process's cgroups, on v1 and v2. The arena owns what is returned. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/strv.h"
 #include "host/process.h"
 
@@ -45,7 +47,22 @@ bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *li
                              struct error *err);
 
 /* Shortens the kernel's wait when a runtime, started next, moves a process into its cgroup. */
-void cgroups_warm_up(void);
+struct cgroup_warm_up {
+	bool running;
+	pthread_t thread;
+};
+
+struct cgroup_warm_up cgroups_warm_up(void);
+
+/* The caller must not change its own cgroup, or exec, before this has returned. */
+void cgroups_end_warm_up(struct cgroup_warm_up *warm_up);
+#define AUTO_WARM_UP __attribute__((cleanup(cgroups_end_warm_up)))
+
+/* Moves a process into the cgroup of one of the lines, and makes that if need be. */
+bool cgroups_move(struct arena *arena, const char *line, int64_t pid, struct error *err);
+
+/* How many processes the kernel has killed for lack of memory, on the whole node; or -1. */
+int64_t cgroups_memory_kills(struct arena *arena);
 
 /* Lowers pids.max of the pod's cgroup above them, and never raises it. */
 bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -154,4 +156,18 @@ bool cgroups_check_delegated(struct arena *arena, const struct cgroup_limits *li
 			                    "systemd has not given %s the %s controller",
 			                    path_base(manager), checks[i].controller);
 	return true;
+}
+
+/* A runtime that fails removes its cgroup, and the cgroup's own count with it. */
+int64_t cgroups_memory_kills(struct arena *arena)
+{
+	static const char name[] = "\noom_kill ";
+	struct buffer text;
+
+	if (!file_read(arena, "/proc/vmstat", 1 << 20, &text, &(struct error){ 0 }))
+		return -1;
+
+	const char *line = strstr(text.data, name);
+
+	return line ? strtoll(line + strlen(name), NULL, 10) : -1;
 }

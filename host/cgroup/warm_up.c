@@ -39,17 +39,25 @@ static void *move_in_place(void *unused)
  * and the next ones do not. So we "move" to where we are, and the wait passes while the
  * runtime starts.
  */
-void cgroups_warm_up(void)
+struct cgroup_warm_up cgroups_warm_up(void)
 {
 	pthread_attr_t attributes;
-	pthread_t thread;
+	struct cgroup_warm_up warm_up = { 0 };
 	sigset_t all;
 
 	/* Signals are for the main thread, which passes them on. */
 	sigfillset(&all);
 	pthread_attr_init(&attributes);
-	if (pthread_attr_setsigmask_np(&attributes, &all) == 0 &&
-	    pthread_create(&thread, &attributes, move_in_place, NULL) == 0)
-		pthread_detach(thread);
+	if (pthread_attr_setsigmask_np(&attributes, &all) == 0)
+		warm_up.running =
+		        pthread_create(&warm_up.thread, &attributes, move_in_place, NULL) == 0;
 	pthread_attr_destroy(&attributes);
+	return warm_up;
+}
+
+void cgroups_end_warm_up(struct cgroup_warm_up *warm_up)
+{
+	if (warm_up->running)
+		pthread_join(warm_up->thread, NULL);
+	warm_up->running = false;
 }

@@ -1,319 +1,160 @@
 #include "host/network/firewall.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
-#include <linux/if_ether.h>
+#include <inttypes.h>
 #include <linux/netfilter.h>
-#include <linux/netfilter/nf_conntrack_tuple_common.h>
-#include <netinet/icmp6.h>
-#include <netinet/tcp.h>
 
-#include "engine/engine.h"
+#include "base/text.h"
 #include "host/namespace.h"
-#include "host/network/nft.h"
+#include "host/network/ruleset.h"
 
-#define OUT "out"
-#define IN "in"
-#define BLOCKED "blocked" /* A chain, and its counter. */
+static const uint8_t families[] = { NFPROTO_INET, NFPROTO_NETDEV };
 
-#define LOOPBACK_INDEX 1
-#define MLD2_REPORT 143
-#define SOURCE_PORT 0
-#define DESTINATION_PORT 2
-#define TCP_FLAGS 13
-#define NFT_TYPE_PORT 13
-#define NFT_TYPE_PAIR(first, second) ((first) << 6 | (second))
-
-static const struct ip_version {
-	int family;
-	uint8_t nfproto;
-	uint16_t ethertype;
-	uint32_t source, destination, size; /* Of the addresses in its header. */
-	uint32_t nft_type;
-	const char *name;
-} versions[] = {
-	{ AF_INET, NFPROTO_IPV4, ETH_P_IP, 12, 16, 4, 7, "ipv4" },
-	{ AF_INET6, NFPROTO_IPV6, ETH_P_IPV6, 8, 24, 16, 8, "ipv6" },
-};
-
-static const struct transport {
-	uint8_t protocol;
-	uint64_t reply_ms;
-	const char *name;
-} transports[] = {
-	{ IPPROTO_TCP, 24 * 3600 * 1000, "tcp" },
-	{ IPPROTO_UDP, 120 * 1000, "udp" },
-};
-
-static void match_ethertype(struct nft_batch *batch, uint16_t ethertype)
-{
-	nft_load_meta(batch, NFT_META_PROTOCOL);
-	nft_compare(batch, NFT_CMP_EQ, &(uint16_t){ htons(ethertype) }, 2);
-}
-
-static void match_version(struct nft_batch *batch, const struct ip_version *version)
-{
-	if (batch->family == NFPROTO_NETDEV) {
-		match_ethertype(batch, version->ethertype);
-		return;
-	}
-	nft_load_meta(batch, NFT_META_NFPROTO);
-	nft_compare(batch, NFT_CMP_EQ, &version->nfproto, 1);
-}
-
-static void match_protocol(struct nft_batch *batch, uint8_t protocol)
-{
-	nft_load_meta(batch, NFT_META_L4PROTO);
-	nft_compare(batch, NFT_CMP_EQ, &protocol, 1);
-}
-
-static void match_range(struct nft_batch *batch, const void *first, const void *last, uint32_t size)
-{
-	nft_compare(batch, NFT_CMP_GTE, first, size);
-	nft_compare(batch, NFT_CMP_LTE, last, size);
-}
-
-static void match_address(struct nft_batch *batch, const struct egress_target *target)
-{
-	const struct ip_version *version = &versions[target->family == AF_INET6];
-	uint8_t mask[16] = { 0 };
-
-	if (target->family == AF_UNSPEC)
-		return;
-	match_version(batch, version);
-	if (target->prefix == 0)
-		return;
-	for (unsigned bit = 0; bit < target->prefix; bit++)
-		mask[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
-	nft_load_payload(batch, NFT_PAYLOAD_NETWORK_HEADER, version->destination, version->size, 0);
-	if (target->prefix < 8 * version->size)
-		nft_mask(batch, mask, version->size);
-	nft_compare(batch, NFT_CMP_EQ, target->address, version->size);
-}
-
-static void decide(struct nft_batch *batch, bool allow)
-{
-	nft_verdict(batch, allow ? NF_ACCEPT : NFT_GOTO, allow ? NULL : BLOCKED);
-}
-
-static void add_rule(struct nft_batch *batch, const struct egress_target *target, bool allow)
-{
-	uint16_t first = htons(target->first_port), last = htons(target->last_port);
-
-	for (size_t i = 0; i < (first ? LENGTH(transports) : 1); i++) {
-		nft_rule(batch, OUT);
-		match_address(batch, target);
-		if (first) {
-			match_protocol(batch, transports[i].protocol);
-			nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, DESTINATION_PORT, 2,
-			                 0);
-			if (first == last)
-				nft_compare(batch, NFT_CMP_EQ, &first, 2);
-			else
-				match_range(batch, &first, &last, 2);
-		}
-		decide(batch, allow);
-	}
-}
-
-/* Neighbour and multicast discovery, without which IPv6 has no link. */
-static void allow_discovery(struct nft_batch *batch)
-{
-	static const uint8_t types[][2] = {
-		{ MLD_LISTENER_REPORT, ND_ROUTER_SOLICIT },
-		{ ND_NEIGHBOR_SOLICIT, ND_NEIGHBOR_ADVERT },
-		{ MLD2_REPORT, MLD2_REPORT },
-	};
-
-	for (size_t i = 0; i < LENGTH(types); i++) {
-		nft_rule(batch, OUT);
-		match_version(batch, &versions[1]);
-		match_protocol(batch, IPPROTO_ICMPV6);
-		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, 0, 1, 0);
-		if (types[i][0] == types[i][1])
-			nft_compare(batch, NFT_CMP_EQ, &types[i][0], 1);
-		else
-			match_range(batch, &types[i][0], &types[i][1], 1);
-		decide(batch, true);
-	}
-}
-
-/* The rest is allowed for IP alone. */
-static void add_rules(struct nft_batch *batch, const struct egress_rules *rules)
-{
-	allow_discovery(batch);
-	array_each(rule, rules)
-		add_rule(batch, &rule->target, rule->allow);
-	for (size_t i = 0; i < LENGTH(versions) && rules->allow_rest; i++)
-		add_rule(batch, &(struct egress_target){ .family = versions[i].family }, true);
-	nft_rule(batch, OUT);
-	decide(batch, false);
-}
-
-static void start_table(struct nft_batch *batch, uint8_t family, bool replace)
-{
-	nft_table(batch, family, replace);
-	nft_counter(batch, BLOCKED);
-	nft_chain(batch, BLOCKED);
-	nft_rule(batch, BLOCKED);
-	nft_count(batch, BLOCKED);
-}
-
-static void add_inet_table(struct nft_batch *batch, const struct egress_rules *rules, bool replace)
-{
-	struct egress_target resolver = { .family = AF_INET, .prefix = 32 };
-
-	start_table(batch, NFPROTO_INET, replace);
-	nft_rule(batch, BLOCKED);
-	match_protocol(batch, IPPROTO_TCP);
-	nft_reject(batch, NFT_REJECT_TCP_RST);
-	nft_rule(batch, BLOCKED);
-	nft_reject(batch, NFT_REJECT_ICMPX_UNREACH);
-
-	nft_base_chain(batch, OUT, NF_INET_LOCAL_OUT, NULL);
-	nft_rule(batch, OUT);
-	nft_load_direction(batch);
-	nft_compare(batch, NFT_CMP_EQ, &(uint8_t){ IP_CT_DIR_REPLY }, 1);
-	decide(batch, true);
-	if (rules->block_docker_resolver &&
-	    inet_pton(AF_INET, engine_docker.resolver.address, resolver.address))
-		add_rule(batch, &resolver, false);
-	nft_rule(batch, OUT);
-	nft_load_meta(batch, NFT_META_OIF);
-	nft_compare(batch, NFT_CMP_EQ, &(uint32_t){ LOOPBACK_INDEX }, 4);
-	decide(batch, true);
-	add_rules(batch, rules);
-}
-
-/* Loads the peer's address and our port, and for TCP whether the packet opens a connection. */
-static void start_reply_rule(struct nft_batch *batch, const struct ip_version *version,
-                             uint8_t protocol, bool inbound)
-{
-	nft_rule(batch, inbound ? IN : OUT);
-	match_version(batch, version);
-	match_protocol(batch, protocol);
-	if (protocol == IPPROTO_TCP) {
-		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, TCP_FLAGS, 1, 0);
-		nft_mask(batch, &(uint8_t){ TH_SYN | TH_ACK }, 1);
-		nft_compare(batch, inbound ? NFT_CMP_EQ : NFT_CMP_NEQ, &(uint8_t){ TH_SYN }, 1);
-	}
-	nft_load_payload(batch, NFT_PAYLOAD_NETWORK_HEADER,
-	                 inbound ? version->source : version->destination, version->size, 0);
-	nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER,
-	                 inbound ? DESTINATION_PORT : SOURCE_PORT, 2, version->size / 4);
-	if (protocol == IPPROTO_UDP)
-		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER,
-		                 inbound ? SOURCE_PORT : DESTINATION_PORT, 2,
-		                 version->size / 4 + 1);
-}
-
-/* A netdev chain has no connection tracking, so a set remembers who called. */
-static void allow_replies(struct nft_batch *batch, const struct ip_version *version,
-                          const struct transport *transport)
-{
-	const char *set =
-	        arena_printf(batch->arena, "%s_%s_callers", version->name, transport->name);
-	uint32_t type = NFT_TYPE_PAIR(version->nft_type, NFT_TYPE_PORT), size = version->size + 4;
-	bool udp = transport->protocol == IPPROTO_UDP;
-
-	/* For UDP the peer's port too, or a resolver's answer would open all of its ports. */
-	nft_timed_set(batch, set, udp ? NFT_TYPE_PAIR(type, NFT_TYPE_PORT) : type,
-	              udp ? size + 4 : size, transport->reply_ms);
-	start_reply_rule(batch, version, transport->protocol, true);
-	nft_update_set(batch, set);
-	start_reply_rule(batch, version, transport->protocol, false);
-	nft_in_set(batch, set);
-	nft_update_set(batch, set);
-	decide(batch, true);
-}
-
-static void add_netdev_table(struct nft_batch *batch, const struct egress_rules *rules,
-                             const struct strv *interfaces, bool replace)
-{
-	start_table(batch, NFPROTO_NETDEV, replace);
-	nft_rule(batch, BLOCKED);
-	nft_verdict(batch, NF_DROP, NULL);
-
-	nft_base_chain(batch, IN, NF_NETDEV_INGRESS, interfaces);
-	nft_base_chain(batch, OUT, NF_NETDEV_EGRESS, interfaces);
-	nft_rule(batch, OUT);
-	match_ethertype(batch, ETH_P_ARP);
-	decide(batch, true);
-	for (size_t v = 0; v < LENGTH(versions); v++)
-		for (size_t t = 0; t < LENGTH(transports); t++)
-			allow_replies(batch, &versions[v], &transports[t]);
-	add_rules(batch, rules);
-}
-
-struct installation {
+struct job {
 	struct arena *arena;
+	const struct process *owner;
 	const struct egress_rules *rules;
 	bool frames;
-	struct strv interfaces;
-};
-
-static bool commit(const struct installation *job, bool replace, struct error *err)
-{
-	struct nft_batch batch = { .arena = job->arena };
-
-	add_inet_table(&batch, job->rules, replace);
-	if (job->interfaces.count)
-		add_netdev_table(&batch, job->rules, &job->interfaces, replace);
-	return nft_commit(&batch, err);
-}
-
-/* Podman restarts a container in its old namespace. Deleting is slow, so it is the second try. */
-static bool install(void *context, struct error *err)
-{
-	struct installation *job = context;
-
-	if (job->frames && !namespace_interfaces(job->arena, &job->interfaces, err))
-		return false;
-	if (commit(job, false, err) ||
-	    ((err->code == EEXIST || err->code == ENOBUFS) && commit(job, true, err)))
-		return true;
-	return error_remedy(err, "the kernel needs nf_tables with nft_ct and nft_reject_inet%s",
-	                    job->frames ? ", and netdev egress hooks (Linux 5.16)" : "");
-}
-
-bool firewall_install(struct arena *arena, const struct process *container,
-                      const struct egress_rules *rules, bool frames, struct error *err)
-{
-	struct installation job = { arena, rules, frames, { 0 } };
-
-	return namespace_run_in_network(process_path(arena, container, "ns/net"), install, &job,
-	                                err);
-}
-
-struct reading {
-	struct arena *arena;
 	struct firewall_state state;
 };
 
-static bool read_counters(void *context, struct error *err)
+static const char *comment_for(struct arena *arena, const struct process *owner)
 {
-	static const uint8_t families[] = { NFPROTO_INET, NFPROTO_NETDEV };
-	struct reading *job = context;
+	return arena_printf(arena, "process %" PRId64 " started %" PRId64, owner->pid,
+	                    owner->started);
+}
 
+/* Tables from before they had comments have no owner. */
+static struct process owner_of(struct arena *arena, const struct nft_table *table)
+{
+	struct strv words = strv_split(arena, table->comment ? table->comment : "", " ");
+	struct process owner = { 0 };
+
+	if (words.count == 4 && text_to_int(words.items[3], &owner.started))
+		text_to_int(words.items[1], &owner.pid);
+	return owner;
+}
+
+/* Adds the deletion of the tables that are there, unless one is another living container's. */
+static bool delete_tables(const struct job *job, struct nft_batch *batch, struct error *err)
+{
 	for (size_t i = 0; i < LENGTH(families); i++) {
-		uint64_t packets = 0;
+		struct nft_table table;
 
-		if (!nft_read_counter(job->arena, families[i], BLOCKED, &packets, err))
+		if (!nft_read_table(job->arena, families[i], &table, err))
 			return err->code == ENOENT;
-		job->state.installed = true;
-		job->state.blocked_packets += packets;
+
+		struct process owner = owner_of(job->arena, &table);
+
+		if (owner.pid != job->owner->pid && process_is_alive(job->arena, &owner))
+			return error_refuse(err, "foreign-namespace", "give it one of its own",
+			                    "its network namespace is another container's, that of "
+			                    "process %" PRId64,
+			                    owner.pid);
+		nft_delete_table(batch, families[i], table.handle);
 	}
 	return true;
 }
 
-bool firewall_read(struct arena *arena, const struct process *container,
-                   struct firewall_state *state, struct error *err)
+static bool add_tables(const struct job *job, struct nft_batch *batch, struct error *err)
 {
-	struct reading job = { .arena = arena };
+	const char *comment = comment_for(job->arena, job->owner);
+	struct strv interfaces = { 0 };
 
-	if (!namespace_run_in_network(process_path(arena, container, "ns/net"), read_counters, &job,
+	if (job->frames && !namespace_interfaces(job->arena, &interfaces, err))
+		return false;
+	ruleset_add_inet(batch, job->rules, comment);
+	if (interfaces.count)
+		ruleset_add_netdev(batch, job->rules, &interfaces, comment);
+	return nft_commit(batch, err) ||
+	       error_remedy(err, "the kernel needs nf_tables with nft_ct and nft_reject_inet%s",
+	                    job->frames ? ", and netdev egress hooks (Linux 5.16)" : "");
+}
+
+static bool read_tables(void *context, struct error *err)
+{
+	struct job *job = context;
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < LENGTH(families); i++) {
+		struct nft_table table;
+		uint64_t packets = 0;
+
+		if (!nft_read_table(job->arena, families[i], &table, err))
+			return err->code == ENOENT;
+		hash = text_hash_more(hash, &table.flags, sizeof(table.flags));
+		if (!nft_hash_rules(job->arena, families[i], &hash, err))
+			return false;
+		if (!nft_read_counter(job->arena, families[i], RULESET_BLOCKED, &packets, err) &&
+		    err->code != ENOENT)
+			return false;
+		job->state.installed = true;
+		job->state.blocked_packets += packets;
+		job->state.fingerprint = arena_printf(job->arena, "%016" PRIx64, hash);
+	}
+	return true;
+}
+
+/* A namespace is nearly always new, so old tables are looked for only on the second try. */
+static bool install(void *context, struct error *err)
+{
+	struct job *job = context;
+	struct nft_batch fresh = { .arena = job->arena }, replacing = fresh;
+
+	if (add_tables(job, &fresh, err))
+		return read_tables(job, err);
+	if (err->code != EEXIST && err->code != ENOBUFS)
+		return false;
+	if (!delete_tables(job, &replacing, err))
+		return false;
+	return add_tables(job, &replacing, err) && read_tables(job, err);
+}
+
+static bool run_beside_owner(struct job *job, bool (*work)(void *, struct error *),
+                             struct firewall_state *state, struct error *err)
+{
+	if (!namespace_run_in_network(process_path(job->arena, job->owner, "ns/net"), work, job,
 	                              err))
 		return false;
-	*state = job.state;
+	*state = job->state;
 	return true;
+}
+
+bool firewall_install(struct arena *arena, const struct process *owner,
+                      const struct egress_rules *rules, bool frames, struct firewall_state *state,
+                      struct error *err)
+{
+	return run_beside_owner(&(struct job){ arena, owner, rules, .frames = frames }, install,
+	                        state, err);
+}
+
+bool firewall_read(struct arena *arena, const struct process *owner, struct firewall_state *state,
+                   struct error *err)
+{
+	return run_beside_owner(&(struct job){ .arena = arena, .owner = owner }, read_tables, state,
+	                        err);
+}
+
+/* Whatever is still in the namespace keeps the rules that it has run under. */
+static bool remove_tables(void *context, struct error *err)
+{
+	const struct job *job = context;
+	struct nft_batch batch = { .arena = job->arena };
+	struct nft_table table;
+	struct stat namespace;
+
+	if (!nft_read_table(job->arena, families[0], &table, err))
+		return err->code == ENOENT;
+	if (!text_is(table.comment, comment_for(job->arena, job->owner)) ||
+	    stat("/proc/thread-self/ns/net", &namespace) < 0 ||
+	    namespace_network_in_use(&namespace))
+		return true;
+	return delete_tables(job, &batch, err) && nft_commit(&batch, err);
+}
+
+bool firewall_remove(struct arena *arena, const char *path, const struct process *owner,
+                     struct error *err)
+{
+	return namespace_run_in_network(path, remove_tables,
+	                                &(struct job){ .arena = arena, .owner = owner }, err);
 }

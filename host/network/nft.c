@@ -7,6 +7,7 @@
 #include <libnftnl/rule.h>
 #include <libnftnl/set.h>
 #include <libnftnl/table.h>
+#include <libnftnl/udata.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -44,40 +45,52 @@ static void end_rule(struct nft_batch *batch)
 }
 
 /* The caller fills it, and adds its length to the batch's size. */
-static struct nlmsghdr *start_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
+struct nlmsghdr *nft_start_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
 {
 	end_rule(batch);
 	return nftnl_nlmsg_build_hdr(make_room(batch), type, batch->family, flags, 0);
 }
 
-static void add_table_message(struct nft_batch *batch, uint16_t type, uint16_t flags)
-{
-	struct nlmsghdr *message = start_message(batch, type, flags);
-	struct nftnl_table *table = arena_must(nftnl_table_alloc());
-
-	nftnl_table_set_str(table, NFTNL_TABLE_NAME, NFT_TABLE);
-	nftnl_table_nlmsg_build_payload(message, table);
-	nftnl_table_free(table);
-	batch->size += message->nlmsg_len;
-}
-
-void nft_table(struct nft_batch *batch, uint8_t family, bool replace)
+/* Frees the table. */
+static void add_table(struct nft_batch *batch, uint8_t family, struct nftnl_table *table,
+                      uint16_t type, uint16_t flags)
 {
 	if (!batch->bytes)
 		batch->size = nftnl_batch_begin(make_room(batch), 0)->nlmsg_len;
 	end_rule(batch);
 	batch->family = family;
-	if (replace) {
-		add_table_message(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE);
-		add_table_message(batch, NFT_MSG_DELTABLE, 0);
-	}
-	add_table_message(batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL | NLM_F_ACK);
+
+	struct nlmsghdr *message = nft_start_message(batch, type, flags | NLM_F_ACK);
+
+	nftnl_table_nlmsg_build_payload(message, table);
+	nftnl_table_free(table);
+	batch->size += message->nlmsg_len;
 }
 
-static void add_counter_message(struct nft_batch *batch, const char *name, uint16_t type,
-                                uint16_t flags)
+void nft_table(struct nft_batch *batch, uint8_t family, const char *comment)
 {
-	struct nlmsghdr *message = start_message(batch, type, flags);
+	struct nftnl_table *table = arena_must(nftnl_table_alloc());
+	struct nftnl_udata_buf *notes = arena_must(nftnl_udata_buf_alloc(NFT_USERDATA_MAXLEN));
+
+	nftnl_table_set_str(table, NFTNL_TABLE_NAME, NFT_TABLE);
+	if (comment && nftnl_udata_put_strz(notes, NFTNL_UDATA_TABLE_COMMENT, comment))
+		nftnl_table_set_data(table, NFTNL_TABLE_USERDATA, nftnl_udata_buf_data(notes),
+		                     nftnl_udata_buf_len(notes));
+	nftnl_udata_buf_free(notes);
+	add_table(batch, family, table, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL);
+}
+
+void nft_delete_table(struct nft_batch *batch, uint8_t family, uint64_t handle)
+{
+	struct nftnl_table *table = arena_must(nftnl_table_alloc());
+
+	nftnl_table_set_u64(table, NFTNL_TABLE_HANDLE, handle);
+	add_table(batch, family, table, NFT_MSG_DELTABLE, 0);
+}
+
+void nft_counter(struct nft_batch *batch, const char *name)
+{
+	struct nlmsghdr *message = nft_start_message(batch, NFT_MSG_NEWOBJ, NLM_F_CREATE);
 	struct nftnl_obj *counter = arena_must(nftnl_obj_alloc());
 
 	nftnl_obj_set_str(counter, NFTNL_OBJ_TABLE, NFT_TABLE);
@@ -88,15 +101,10 @@ static void add_counter_message(struct nft_batch *batch, const char *name, uint1
 	batch->size += message->nlmsg_len;
 }
 
-void nft_counter(struct nft_batch *batch, const char *name)
-{
-	add_counter_message(batch, name, NFT_MSG_NEWOBJ, NLM_F_CREATE);
-}
-
 /* Frees the chain. */
 static void add_chain(struct nft_batch *batch, const char *name, struct nftnl_chain *chain)
 {
-	struct nlmsghdr *message = start_message(batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE);
+	struct nlmsghdr *message = nft_start_message(batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE);
 
 	nftnl_chain_set_str(chain, NFTNL_CHAIN_TABLE, NFT_TABLE);
 	nftnl_chain_set_str(chain, NFTNL_CHAIN_NAME, name);
@@ -130,7 +138,7 @@ void nft_base_chain(struct nft_batch *batch, const char *name, uint32_t hook,
 void nft_timed_set(struct nft_batch *batch, const char *name, uint32_t type, uint32_t key_size,
                    uint64_t timeout_ms)
 {
-	struct nlmsghdr *message = start_message(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
+	struct nlmsghdr *message = nft_start_message(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
 	struct nftnl_set *set = arena_must(nftnl_set_alloc());
 
 	nftnl_set_set_str(set, NFTNL_SET_TABLE, NFT_TABLE);
@@ -154,7 +162,7 @@ void nft_rule(struct nft_batch *batch, const char *chain)
 }
 
 /* The kernel answers within send and recv, so no answer is waited for. */
-static bool exchange(struct nft_batch *batch, mnl_cb_t on_answer, void *context, struct error *err)
+bool nft_exchange(struct nft_batch *batch, mnl_cb_t on_answer, void *context, struct error *err)
 {
 	AUTO_CLOSE int fd =
 	        socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_NETFILTER);
@@ -179,24 +187,5 @@ bool nft_commit(struct nft_batch *batch, struct error *err)
 	const struct nlmsghdr *end = nftnl_batch_end(make_room(batch), 0);
 
 	batch->size += end->nlmsg_len;
-	return exchange(batch, NULL, NULL, err);
-}
-
-static int on_counter(const struct nlmsghdr *message, void *packets)
-{
-	struct nftnl_obj *counter = arena_must(nftnl_obj_alloc());
-	int result = nftnl_obj_nlmsg_parse(message, counter) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
-
-	*(uint64_t *)packets = nftnl_obj_get_u64(counter, NFTNL_OBJ_CTR_PKTS);
-	nftnl_obj_free(counter);
-	return result;
-}
-
-bool nft_read_counter(struct arena *arena, uint8_t family, const char *name, uint64_t *packets,
-                      struct error *err)
-{
-	struct nft_batch batch = { .arena = arena, .family = family };
-
-	add_counter_message(&batch, name, NFT_MSG_GETOBJ, 0);
-	return exchange(&batch, on_counter, packets, err);
+	return nft_exchange(batch, NULL, NULL, err);
 }

@@ -1,6 +1,7 @@
 /* runtier's nftables tables: atomic batches of changes, and reading back. */
 #pragma once
 
+#include <libmnl/libmnl.h>
 #include <linux/netfilter/nf_tables.h>
 #include <stdint.h>
 
@@ -18,8 +19,12 @@ struct nft_batch {
 	        *rule; /* The one being written, which the next call or the commit ends. */
 };
 
-/* With `replace`, an old table goes first. Without, one that exists fails the batch with EEXIST. */
-void nft_table(struct nft_batch *batch, uint8_t family, bool replace);
+/* A table that exists already fails the batch with EEXIST. `comment` may be NULL. */
+void nft_table(struct nft_batch *batch, uint8_t family, const char *comment);
+
+/* By its handle, so that the batch fails if another table has taken its place. */
+void nft_delete_table(struct nft_batch *batch, uint8_t family, uint64_t handle);
+
 void nft_counter(struct nft_batch *batch, const char *name);
 void nft_chain(struct nft_batch *batch, const char *name);
 void nft_base_chain(struct nft_batch *batch, const char *name, uint32_t hook,
@@ -46,5 +51,23 @@ void nft_verdict(struct nft_batch *batch, int verdict, const char *chain);
 
 /* These act on the current network namespace. On failure, err->code is the kernel's answer. */
 bool nft_commit(struct nft_batch *batch, struct error *err);
+
+/* For nft_read.c: sends what the batch holds, and passes each answer to `on_answer`. */
+struct nlmsghdr *nft_start_message(struct nft_batch *batch, uint16_t type, uint16_t flags);
+bool nft_exchange(struct nft_batch *batch, mnl_cb_t on_answer, void *context, struct error *err);
+
+/* Reading back (nft_read.c). Where there is no table, the first two fail with ENOENT. */
+
+struct nft_table {
+	uint64_t handle;
+	uint32_t flags;
+	const char *comment; /* Or NULL. */
+};
+
+bool nft_read_table(struct arena *arena, uint8_t family, struct nft_table *table,
+                    struct error *err);
 bool nft_read_counter(struct arena *arena, uint8_t family, const char *name, uint64_t *packets,
                       struct error *err);
+
+/* Mixes the table's chains and rules, as the kernel has them, into a hash. */
+bool nft_hash_rules(struct arena *arena, uint8_t family, uint64_t *hash, struct error *err);

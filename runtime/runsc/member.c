@@ -137,7 +137,7 @@ int runsc_member_create(struct call *call, struct error *err)
 
 	if (status == 0 && stand_in(call, sandbox, master, err))
 		return 0;
-	runtime_undo_create(call);
+	runtime_force_delete(call);
 	return status > 0 ? status : -1;
 }
 

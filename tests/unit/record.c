@@ -17,7 +17,16 @@ Test(record, version_1_opens_whole)
 	cr_expect_str_eq(record.runtime.path, "/usr/bin/runsc");
 	cr_expect(record.first.fresh_home && record.process.pid > 0 &&
 	          record.host_limits.pids > 256);
-	cr_expect_str_eq(record_print(&record).data, text.data);
+	cr_expect_eq(record.state, RECORD_UNSTATED);
+
+	/* Saved again, it gains what later versions added, and loses nothing. */
+	const struct strv added = STRV("state", "host.sandbox_pid", "host.sandbox_started");
+	struct json *saved = test_json(record_print(&record).data);
+
+	strv_each(key, &added)
+		json_set(saved, key, NULL);
+	json_set_int(saved, "version", 1);
+	cr_expect_str_eq(json_print(saved, JSON_LINE).data, text.data);
 }
 
 Test(record, its_directory_keeps_its_name_across_releases)

@@ -1,0 +1,88 @@
+#include "shim/confinement.h"
+
+#include "host/network/firewall.h"
+#include "host/survey/survey.h"
+
+static bool needs_cgroups(const struct record *record)
+{
+	const struct cgroup_limits *limits = &record->host_limits;
+
+	return limits->pids || limits->memory || limits->millicpus || record->host_pod_pids;
+}
+
+bool confinement_is_needed(const struct record *record)
+{
+	return needs_cgroups(record) || record_has_egress_rules(record) ||
+	       (record->pod.role == POD_MEMBER && record->tier.pod_pids);
+}
+
+/* The pod's cap and egress rules are set up once, with its sandbox. */
+static bool check_pod(const struct shim *shim, const struct record *member, struct error *err)
+{
+	const struct record *sandbox = record_load(member->arena, member->root,
+	                                           member->pod.sandbox_id, runtime_traits_at, err);
+
+	return (sandbox && shim_state_of(shim, sandbox) == RECORD_CONFINED) ||
+	       error_refuse(err, "record", "start it first, or create the pod again",
+	                    "the pod's sandbox is not running");
+}
+
+/* A runtime that cannot write a limit may go on without it, and say nothing. */
+static bool check_cgroups(struct record *record, struct error *err)
+{
+	struct arena *arena = record->arena;
+
+	if (!cgroups_of(arena, record_workload(record), &record->cgroups, err))
+		return false;
+	if (!cgroups_check(arena, &record->cgroups, &record->host_limits, err))
+		return false;
+	return !record->host_pod_pids ||
+	       cgroups_cap_pod(arena, &record->cgroups, record->host_pod_pids, err);
+}
+
+/* Docker rewrites resolv.conf after create, and its own resolver forwards to those it replaced. */
+static bool install_firewall(struct record *record, struct error *err)
+{
+	const struct runtime *runtime = runtime_of(&record->runtime);
+	bool frames = runtime->sends_frames && runtime->sends_frames(&record->runtime);
+	struct firewall_state installed;
+
+	survey_resolvers(record->arena, record->resolv_conf, &record->resolvers);
+
+	struct egress_rules rules =
+	        egress_make_rules(record->arena, &record->tier.egress, &record->resolvers);
+
+	if (!firewall_install(record->arena, record_workload(record), &rules, frames, &installed,
+	                      err))
+		return error_wrap(err, "cannot install the egress rules");
+	record->fingerprint = installed.fingerprint;
+	return true;
+}
+
+bool confinement_set_up(const struct shim *shim, struct record *record, struct error *err)
+{
+	bool member = record->pod.role == POD_MEMBER;
+
+	if (confinement_is_needed(record) &&
+	    !process_is_alive(record->arena, record_workload(record)))
+		return error_refuse(err, "record", "delete it, and create it again",
+		                    "container %s has stopped, or was never fully created",
+		                    record->id);
+	if (member && !check_pod(shim, record, err))
+		return false;
+	if (needs_cgroups(record) && !check_cgroups(record, err))
+		return error_rule(err, "cgroup");
+	if (!member && record_has_egress_rules(record) && !install_firewall(record, err))
+		return error_rule(err, "egress");
+	record->state = RECORD_CONFINED;
+	return record_save(record, err);
+}
+
+/* A pod's cap goes with its cgroup, and most rules with their namespace. */
+void confinement_tear_down(const struct record *record)
+{
+	cgroups_remove(record->arena, &record->cgroups, record->id);
+	if (record->network && record->fingerprint)
+		firewall_remove(record->arena, record->network, record_workload(record),
+		                &(struct error){ 0 });
+}

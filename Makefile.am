@@ -43,8 +43,8 @@ include decide/local.mk
 include shim/local.mk
 include ctl/local.mk
 include libexec/guest/local.mk
+include libexec/keeper/local.mk
 include libexec/probe/local.mk
-include libexec/standin/local.mk
 include libexec/vmm/local.mk
 include libexec/wire/local.mk
 include packaging/local.mk

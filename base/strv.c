@@ -24,6 +24,12 @@ void strv_add_all(struct arena *arena, struct strv *list, ...)
 	va_end(args);
 }
 
+void strv_extend(struct arena *arena, struct strv *list, const struct strv *more)
+{
+	strv_each(text, more)
+		strv_add(arena, list, text);
+}
+
 bool strv_has(const struct strv *list, const char *text)
 {
 	strv_each(item, list)

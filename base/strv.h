@@ -22,6 +22,7 @@ struct strv {
 
 void strv_add(struct arena *arena, struct strv *list, const char *text);
 void strv_add_once(struct arena *arena, struct strv *list, const char *text);
+void strv_extend(struct arena *arena, struct strv *list, const struct strv *more);
 
 /* Adds each argument, up to a NULL. */
 void strv_add_all(struct arena *arena, struct strv *list, ...) __attribute__((sentinel));

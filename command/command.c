@@ -217,6 +217,20 @@ static bool check(const struct parser *parser, const struct command *command)
 	return true;
 }
 
+/* Engines show only what goes to --log, which may follow the word that could not be read. */
+static void find_log(struct parser parser, struct command *command)
+{
+	const struct grammar globals = { .flags = grammar_globals };
+
+	parser.err = &(struct error){ 0 };
+	while (*parser.next && !read_verb(&parser, command)) {
+		if (is_flag(*parser.next))
+			read_flag(&parser, &globals, &command->globals);
+		else
+			parser.next++;
+	}
+}
+
 bool command_parse(struct arena *arena, const char *const *args, struct command *command,
                    struct error *err)
 {
@@ -233,6 +247,8 @@ bool command_parse(struct arena *arena, const char *const *args, struct command 
 	}
 	parsed = parsed &&
 	         (parser.help || (read_verb(&parser, command) && read_arguments(&parser, command)));
+	if (!parsed && command->verb == VERB_HELP)
+		find_log(parser, command);
 	if (parsed && parser.help) {
 		command->verb = VERB_HELP;
 		return true;

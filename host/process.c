@@ -44,14 +44,29 @@ bool process_find(struct arena *arena, int64_t pid, struct process *process)
 	return true;
 }
 
-bool process_from_pid_file(struct arena *arena, const char *path, struct process *process)
+bool process_read_pid_file(struct arena *arena, const char *path, int64_t *pid)
 {
 	struct buffer text;
-	struct error ignored;
+
+	return file_read(arena, path, 64, &text, &(struct error){ 0 }) &&
+	       text_to_int(strsep(&text.data, "\n"), pid);
+}
+
+bool process_from_pid_file(struct arena *arena, const char *path, struct process *process)
+{
 	int64_t pid;
 
-	return file_read(arena, path, 64, &text, &ignored) &&
-	       text_to_int(strsep(&text.data, "\n"), &pid) && process_find(arena, pid, process);
+	return process_read_pid_file(arena, path, &pid) && process_find(arena, pid, process);
+}
+
+int process_open(int64_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, (pid_t)pid, 0);
+}
+
+bool process_send(int pidfd, int signal)
+{
+	return syscall(SYS_pidfd_send_signal, pidfd, signal, NULL, 0) == 0;
 }
 
 bool process_is_alive(struct arena *arena, const struct process *process)
@@ -68,11 +83,11 @@ bool process_signal(struct arena *arena, const struct process *process, int sign
 		return true;
 
 	/* Opened before the check, so that the pid cannot change hands in between. */
-	AUTO_CLOSE int fd = (int)syscall(SYS_pidfd_open, (pid_t)process->pid, 0);
+	AUTO_CLOSE int fd = process_open(process->pid);
 
 	if (!process_is_alive(arena, process))
 		return true;
-	if (syscall(SYS_pidfd_send_signal, fd, signal, NULL, 0) < 0 && errno != ESRCH)
+	if (!process_send(fd, signal) && errno != ESRCH)
 		return error_errno(err, "cannot signal process %" PRId64, process->pid);
 	if (signal == SIGKILL)
 		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, KILL_WAIT_MS);

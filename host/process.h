@@ -13,6 +13,7 @@ struct process {
 
 /* False if there is no such process. */
 bool process_find(struct arena *arena, int64_t pid, struct process *process);
+bool process_read_pid_file(struct arena *arena, const char *path, int64_t *pid);
 bool process_from_pid_file(struct arena *arena, const char *path, struct process *process);
 
 /* A zombie is not alive. */
@@ -21,6 +22,10 @@ bool process_is_alive(struct arena *arena, const struct process *process);
 /* A process that has ended counts as signalled. After SIGKILL, waits a while for it to end. */
 bool process_signal(struct arena *arena, const struct process *process, int signal,
                     struct error *err);
+
+/* A pidfd, or -1; and a signal through one. These set errno. */
+int process_open(int64_t pid);
+bool process_send(int pidfd, int signal);
 
 /* From "9", "KILL" or "sigkill"; -1 if it is none. */
 int process_signal_number(const char *name);

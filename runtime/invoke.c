@@ -2,14 +2,13 @@
 #include "runtime/runtime.h"
 
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
-
-#define OWN_CALL_TIMEOUT_MS 10000
 
 /* Never $PATH, which is the caller's to choose, and which Podman leaves out of kill and delete. */
 static const struct strv directories =
@@ -106,24 +105,33 @@ int runtime_forward(struct call *call, struct error *err)
 	return runtime_run(call, &argv, err);
 }
 
+struct call runtime_aside(const struct call *like, enum verb verb)
+{
+	return (struct call){ like->arena, command_for(&like->command, verb), like->record,
+		              .timeout_ms = RUNTIME_OWN_CALL_TIMEOUT_MS,
+		              .output = arena_alloc(like->arena, sizeof(struct buffer)) };
+}
+
+int runtime_signal_of(const struct command *command)
+{
+	return command->operands.count ? process_signal_number(command->operands.items[0])
+	                               : SIGTERM;
+}
+
 struct json *runtime_state(const struct call *like, struct error *err)
 {
-	struct buffer output;
-	struct call call = { like->arena, command_for(&like->command, VERB_STATE), like->record,
-		             .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
+	struct call call = runtime_aside(like, VERB_STATE);
 	int status = runtime_call(&call, err);
 
 	if (status > 0)
 		error_set(err, "%s has no container %s", like->record->runtime.traits->name,
 		          call.command.id);
-	return status == 0 ? json_parse(call.arena, output, JSON_STRICT, err) : NULL;
+	return status == 0 ? json_parse(call.arena, *call.output, JSON_STRICT, err) : NULL;
 }
 
 bool runtime_force_delete(const struct call *like)
 {
-	struct buffer output;
-	struct call call = { like->arena, command_for(&like->command, VERB_DELETE), like->record,
-		             .timeout_ms = OWN_CALL_TIMEOUT_MS, .output = &output };
+	struct call call = runtime_aside(like, VERB_DELETE);
 
 	options_set(call.arena, &call.command.options, "force", NULL);
 	return runtime_call(&call, &(struct error){ 0 }) == 0;

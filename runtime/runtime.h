@@ -8,6 +8,9 @@
 /* Set for every runtime that we start, so that runtier knows when it is being called as one. */
 #define RUNTIME_NESTING_VARIABLE "RUNTIER_IS_CALLER"
 
+/* For the calls that we make of our own accord. */
+#define RUNTIME_OWN_CALL_TIMEOUT_MS 10000
+
 /* One verb for one container. */
 struct call {
 	struct arena *arena;
@@ -77,6 +80,12 @@ int runtime_run(const struct call *call, const struct strv *argv, struct error *
 /* What the runtime's `state` says of the call's container; or NULL, with err->code 0 if it has
  * none. */
 struct json *runtime_state(const struct call *like, struct error *err);
+
+/* Another verb for the call's container, in silence: what it prints goes to its `output`. */
+struct call runtime_aside(const struct call *like, enum verb verb);
+
+/* The signal of a kill, or -1 if it names none. */
+int runtime_signal_of(const struct command *command);
 
 /* `delete --force` for the call's container, in silence. */
 bool runtime_force_delete(const struct call *like);

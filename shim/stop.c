@@ -23,8 +23,7 @@ int shim_kill(struct shim *shim, struct error *err)
 		return -1;
 
 	struct call call = shim_call(shim, record);
-	const struct strv *operands = &shim->command.operands;
-	int signal = operands->count ? process_signal_number(operands->items[0]) : SIGTERM;
+	int signal = runtime_signal_of(&shim->command);
 
 	call.timeout_ms = KILL_TIMEOUT_MS;
 

@@ -57,6 +57,33 @@ static struct json *resources_from_flags(struct shim *shim, struct error *err)
 	return resources;
 }
 
+/* In an update 0 and "" mean "as it is", and engines send one for any change to a container. */
+static bool changes_nothing(const struct json *asked, const struct json *current)
+{
+	if (asked->type == JSON_OBJECT) {
+		json_each(member, asked)
+			if (!changes_nothing(member, json_member(current, member->key)))
+				return false;
+		return true;
+	}
+	if (asked->type == JSON_NULL || json_equal(asked, current))
+		return true;
+	if (asked->type == JSON_BOOL)
+		return !json_true(asked) && !json_true(current);
+	return asked->type == JSON_NUMBER ? json_int(asked, -1) == 0
+	                                  : !asked->length && !asked->count;
+}
+
+static bool needs_runtime(struct shim *shim, const struct json *resources)
+{
+	if (!runtime_of(&shim->record->runtime)->fixed_limits)
+		return true;
+
+	const struct json *spec = shim_read_config(shim, shim->record, &(struct error){ 0 });
+
+	return !changes_nothing(resources, json_get(spec, "linux.resources"));
+}
+
 int shim_update(struct shim *shim, struct error *err)
 {
 	struct options *options = &shim->command.options;
@@ -76,5 +103,7 @@ int shim_update(struct shim *shim, struct error *err)
 		options_drop(shim->arena, options, "l3-cache-schema");
 		options_drop(shim->arena, options, "mem-bw-schema");
 	}
+	if (!needs_runtime(shim, resources))
+		return shim_clamp(shim, resources, SPEC_RESOURCES, err) ? 0 : -1;
 	return shim_clamp_and_call(shim, resources, SPEC_RESOURCES, err);
 }

@@ -102,8 +102,7 @@ static int exec(struct call *call, struct error *err)
 static int send_signal(struct call *call, struct error *err)
 {
 	const struct process *supervisor = &call->record->process;
-	const struct strv *operands = &call->command.operands;
-	int signal = operands->count ? process_signal_number(operands->items[0]) : SIGTERM;
+	int signal = runtime_signal_of(&call->command);
 	bool all = options_has(&call->command.options, "all");
 	union sigval request = { .sival_int = all ? -signal : signal };
 

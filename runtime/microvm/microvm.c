@@ -59,6 +59,7 @@ const struct runtime runtime_microvm = {
 	                        CONTROL(MEMORY) | CONTROL(CPUS) | CONTROL(EGRESS),
 	            .keys = settings_keys },
 	.program = "qemu-system-x86_64",
+	.fixed_limits = true,
 	.check = microvm_check,
 	.translate = microvm_translate,
 	.call = microvm_call,

@@ -2,21 +2,39 @@
 #include "runtime/runsc/runsc.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
+#include "runtime/runsc/channel.h"
 
 /* Well inside the 5 s that containerd gives the delete of a shim that has died. */
 #define MEMBERS_TIMEOUT_MS 3000
 #define POLL_MS 20
+
+static const char *root_of(const struct record *record)
+{
+	return record->root ? record->root : "/var/run/runsc";
+}
+
+/* The first whose path is short enough for an address. */
+struct strv runsc_control_sockets(const struct record *sandbox)
+{
+	const char *name = arena_printf(sandbox->arena, "runsc-%s.sock", sandbox->id);
+	struct strv places = { 0 };
+
+	strv_add_all(sandbox->arena, &places, path_from(sandbox->arena, root_of(sandbox), name),
+	             path_from(sandbox->arena, "/var/run", name), NULL);
+	return places;
+}
 
 /* runsc keeps ID_sandbox:SANDBOX.state, and a .lock, for each container and for the sandbox. */
 static struct strv pod_files(const struct record *record, const char *extension)
 {
 	const char *sandbox = record->pod.role == POD_MEMBER ? record->pod.sandbox_id : record->id;
 	const char *ending = arena_printf(record->arena, "_sandbox:%s.%s", sandbox, extension);
-	DIR *root = opendir(record->root);
+	DIR *root = opendir(root_of(record));
 	struct strv files = { 0 };
 
 	if (!root)
@@ -24,7 +42,7 @@ static struct strv pod_files(const struct record *record, const char *extension)
 	for (const struct dirent *entry; (entry = readdir(root));)
 		if (text_ends(entry->d_name, ending))
 			strv_add(record->arena, &files,
-			         path_from(record->arena, record->root, entry->d_name));
+			         path_from(record->arena, root_of(record), entry->d_name));
 	closedir(root);
 	return files;
 }
@@ -35,21 +53,40 @@ static struct strv pod_files(const struct record *record, const char *extension)
  */
 static void let_members_go_first(const struct record *sandbox)
 {
-	if (process_is_alive(sandbox->arena, &sandbox->process))
+	if (process_is_alive(sandbox->arena, record_workload(sandbox)))
 		return;
 	for (int waited = 0; waited < MEMBERS_TIMEOUT_MS && pod_files(sandbox, "state").count > 1;
 	     waited += POLL_MS)
 		usleep(POLL_MS * 1000);
 }
 
-/* Deletes in one pod read each other's state, and can make a lock file again as it is removed. */
-static void sweep_locks(const struct record *record)
+/* The same id under another root may have the one in /var/run, and then answers there. */
+static void sweep_sockets(const struct record *sandbox)
+{
+	struct strv places = runsc_control_sockets(sandbox);
+
+	strv_each(place, &places) {
+		struct error err;
+		AUTO_CLOSE int fd = channel_connect(sandbox->arena, place, &err);
+
+		if (fd < 0 && err.code == ECONNREFUSED)
+			unlink(place);
+	}
+}
+
+/*
+ * A create that was killed leaves these without a state to find them by. And deletes in one pod
+ * read each other's state, and can make a lock file again as it is removed.
+ */
+static void sweep(const struct record *record)
 {
 	struct strv locks = pod_files(record, "lock");
 
-	if (pod_files(record, "state").count == 0)
-		strv_each(lock, &locks)
-			unlink(lock);
+	if (pod_files(record, "state").count > 0)
+		return;
+	strv_each(lock, &locks)
+		unlink(lock);
+	sweep_sockets(record);
 }
 
 int runsc_delete(struct call *call, struct error *err)
@@ -59,10 +96,13 @@ int runsc_delete(struct call *call, struct error *err)
 	if (record->pod.role == POD_SANDBOX)
 		let_members_go_first(record);
 	runsc_member_cancel(call);
+	/* To the engine it has ended with its keeper, whatever runsc still sees of it. */
+	if (record->process.pid && !process_is_alive(call->arena, &record->process))
+		options_set(call->arena, &call->command.options, "force", NULL);
 
 	int status = runsc_forward(call, err);
 
-	if (status == 0 && record->pod.role != POD_NONE)
-		sweep_locks(record);
+	if (status == 0 && (record->pod.role != POD_NONE || !record->process.pid))
+		sweep(record);
 	return status;
 }

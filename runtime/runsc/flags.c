@@ -58,22 +58,23 @@ int runsc_forward(struct call *call, struct error *err)
 	return translate_flags(call, err) ? runtime_forward(call, err) : -1;
 }
 
-bool runsc_describe_launch(const struct call *call, struct launch *launch, struct error *err)
+bool runsc_write_command(struct call call, struct strv *argv, struct error *err)
 {
-	struct call translated = *call;
-
-	if (!translate_flags(&translated, err))
+	if (!translate_flags(&call, err))
 		return false;
-	*launch = (struct launch){
-		.arena = call->arena,
-		.id = call->command.id,
-		.pid_file = options_value(&call->command.options, "pid-file"),
-		.console_socket = options_value(&call->command.options, "console-socket"),
-	};
-	strv_add(call->arena, &launch->runsc, call->record->runtime.path);
-	array_each(option, &translated.command.globals)
-		strv_add(call->arena, &launch->runsc,
-		         arena_printf(call->arena, "--%s=%s", option->name,
+	strv_add(call.arena, argv, call.record->runtime.path);
+	command_write(&call.command, argv);
+	return true;
+}
+
+bool runsc_write_globals(struct call call, struct strv *argv, struct error *err)
+{
+	if (!translate_flags(&call, err))
+		return false;
+	strv_add(call.arena, argv, call.record->runtime.path);
+	array_each(option, &call.command.globals)
+		strv_add(call.arena, argv,
+		         arena_printf(call.arena, "--%s=%s", option->name,
 		                      option->value ? option->value : "true"));
 	return true;
 }

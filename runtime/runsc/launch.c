@@ -1,159 +1,94 @@
 #include "runtime/runsc/launch.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/spawn.h"
 #include "runtime/runsc/channel.h"
-#include "runtime/runsc/protocol.h"
+#include "runtime/runtime.h"
 
-struct child {
-	struct strv argv;
-	int link;
-	int listener; /* These two may be -1. */
-	int terminal;
-};
-
-static struct child describe(const struct launch *launch, const char *role, int link)
-{
-	struct child child = { .link = link, .listener = -1, .terminal = -1 };
-
-	strv_add_all(launch->arena, &child.argv, STANDIN_PROGRAM, role,
-	             arena_printf(launch->arena, "%d", link), NULL);
-	return child;
-}
-
-static void add_words(struct arena *arena, struct strv *list, const struct strv *words)
-{
-	strv_each(word, words)
-		strv_add(arena, list, word);
-}
-
-static bool prepare_child(const struct child *child)
+static bool prepare_child(const struct launch *launch, int report)
 {
 	sigset_t all;
 
-	for (int fd = 0; child->terminal >= 0 && fd <= STDERR_FILENO; fd++)
-		if (dup2(child->terminal, fd) < 0)
+	for (int fd = 0; launch->terminal >= 0 && fd <= STDERR_FILENO; fd++)
+		if (dup2(launch->terminal, fd) < 0)
 			return false;
 	sigfillset(&all);
 	return sigprocmask(SIG_SETMASK, &all, NULL) == 0 && setsid() >= 0 &&
-	       fcntl(child->link, F_SETFD, 0) == 0 &&
-	       (child->listener < 0 || fcntl(child->listener, F_SETFD, 0) == 0);
+	       fcntl(report, F_SETFD, 0) == 0 &&
+	       (launch->listener < 0 || fcntl(launch->listener, F_SETFD, 0) == 0);
 }
 
-/* When runtier exits, the engine's shim adopts the child. */
-static pid_t start(const struct child *child, struct error *err)
+/* Returns our end of the socket that it reports on. When we exit, the engine's shim adopts it. */
+static int start(struct launch *launch, struct error *err)
 {
-	if (access(STANDIN_PROGRAM, X_OK) < 0) {
-		error_errno(err, "cannot run %s", STANDIN_PROGRAM);
+	struct strv argv = { 0 };
+	int ends[2];
+
+	if (access(KEEPER_PROGRAM, X_OK) < 0) {
+		error_errno(err, "cannot run %s", KEEPER_PROGRAM);
 		error_remedy(err, "install runtier again");
 		return -1;
 	}
-
-	pid_t pid = fork();
-
-	if (pid == 0) {
-		if (prepare_child(child))
-			spawn_exec(&child->argv, err);
-		_exit(STANDIN_FAILED);
-	}
-	if (pid < 0)
-		error_errno(err, "cannot start a stand-in");
-	return pid;
-}
-
-/* Returns the front's end of the link. Closing that before there is a front ends the process. */
-static int start_minder(const struct launch *launch, const char *role, const struct strv *args,
-                        int listener, int master, struct error *err)
-{
-	AUTO_CLOSE int terminal = -1;
-	int link[2];
-
-	if (master >= 0) {
-		terminal =
-		        channel_give_terminal(launch->arena, master, launch->console_socket, err);
-		if (terminal < 0)
-			return -1;
-	}
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0) {
-		error_errno(err, "cannot start a stand-in");
+	if (setenv(RUNTIME_NESTING_VARIABLE, "1", 1) < 0 ||
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+		error_errno(err, "cannot start a keeper");
 		return -1;
 	}
-
-	struct child minder = describe(launch, role, link[0]);
-
-	minder.listener = listener;
-	minder.terminal = terminal;
-	add_words(launch->arena, &minder.argv, args);
-	if (start(&minder, err) < 0)
-		file_close(&link[1]);
-	file_close(&link[0]);
-	return link[1];
+	strv_add_all(launch->arena, &argv, KEEPER_PROGRAM, launch->role,
+	             arena_printf(launch->arena, "%d", ends[1]), launch->id, NULL);
+	strv_extend(launch->arena, &argv, &launch->arguments);
+	launch->front = fork();
+	if (launch->front == 0) {
+		if (prepare_child(launch, ends[1]))
+			spawn_exec(&argv, err);
+		_exit(KEEPER_FAILED);
+	}
+	if (launch->front < 0) {
+		error_errno(err, "cannot start a keeper");
+		file_close(&ends[0]);
+	}
+	file_close(&ends[1]);
+	return ends[0];
 }
 
-static pid_t start_front(const struct launch *launch, int link, struct error *err)
+int launch_keeper(struct launch *launch, struct error *err)
 {
-	struct child front = describe(launch, "front", link);
-	pid_t pid = start(&front, err);
-	char *text = arena_printf(launch->arena, "%d", pid);
+	AUTO_CLOSE int keeper = start(launch, err);
+	struct keeper_report report;
 
-	if (pid < 0 || !launch->pid_file ||
-	    file_replace(launch->pid_file, (struct buffer){ text, strlen(text) }, 0644,
-	                 FILE_UNTIL_REBOOT, err))
-		return pid;
-	kill(pid, SIGKILL);
-	return -1;
+	if (keeper < 0) {
+		error_rule(err, "runtime");
+		return -1;
+	}
+	if (!keeper_receive_report(keeper, &report)) {
+		error_refuse(err, "runtime", NULL, "the keeper ended before it was in place");
+		return -1;
+	}
+	if (report.status < 0)
+		error_refuse(err, "runtime", NULL, "%.*s", (int)sizeof(report.error), report.error);
+	launch->minder = report.minder;
+	launch->sandbox = report.sandbox;
+	return report.status;
 }
 
-int launch_exec(const struct launch *launch, const struct strv *flags, struct error *err)
+bool launch_announce(const struct launch *launch, const char *pid_file, struct error *err)
 {
-	AUTO_CLOSE int master = launch->console_socket ? channel_new_terminal(err) : -1;
-	struct strv args = { 0 };
+	char *text = arena_printf(launch->arena, "%d", launch->front);
 
-	if (launch->console_socket && master < 0)
-		return -1;
-	strv_add_all(launch->arena, &args, launch->id,
-	             arena_printf(launch->arena, "%zu", launch->runsc.count), NULL);
-	add_words(launch->arena, &args, &launch->runsc);
-	add_words(launch->arena, &args, flags);
-
-	AUTO_CLOSE int link = start_minder(launch, "exec", &args, -1, master, err);
-
-	if (link < 0)
-		return -1;
-
-	int status = standin_receive(link);
-
-	if (status < 0)
-		error_set(err, "the stand-in ended before the process started");
-	if (status != 0)
-		return status;
-	return start_front(launch, link, err) < 0 ? -1 : 0;
-}
-
-pid_t launch_container(const struct launch *launch, const char *socket, int master,
-                       const char *control, struct error *err)
-{
-	AUTO_CLOSE int listener = channel_listen(launch->arena, socket, err);
-	struct strv args = { 0 };
-
-	if (listener < 0)
-		return -1;
-	strv_add_all(launch->arena, &args, launch->id, arena_printf(launch->arena, "%d", listener),
-	             master < 0 ? "" : control, NULL);
-	add_words(launch->arena, &args, &launch->runsc);
-
-	AUTO_CLOSE int link = start_minder(launch, "container", &args, listener, master, err);
-
-	return link < 0 ? -1 : start_front(launch, link, err);
+	if (!pid_file || file_replace(pid_file, (struct buffer){ text, strlen(text) }, 0644,
+	                              FILE_UNTIL_REBOOT, err))
+		return true;
+	kill(launch->front, SIGKILL);
+	return false;
 }
 
 int launch_request(struct arena *arena, const char *socket, int request, struct error *err)
 {
 	AUTO_CLOSE int minder = channel_connect(arena, socket, err);
-	int answer = minder >= 0 && standin_send(minder, request) ? standin_receive(minder) : -1;
+	int answer = minder >= 0 && keeper_send(minder, request) ? keeper_receive(minder) : -1;
 
 	if (answer < 0)
 		error_set(err, "the container has already started or stopped");

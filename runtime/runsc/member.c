@@ -1,71 +1,63 @@
 /*
- * A member of a pod: a container that runs in the sandbox of its pod's pause container. To
- * containerd's runc shim it is a stand-in; standin/protocol.h says what that is.
+ * A member of a pod: a container that runs in the sandbox of its pod's pause container.
  */
 #include "runtime/runsc/runsc.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "runtime/runsc/channel.h"
-#include "runtime/runsc/protocol.h"
 
 #define CONSOLE_SOCKET "console.sock"
 
+/* The name is a stored format: a member that was created before an upgrade listens there. */
 static const char *minder_socket(const struct call *call)
 {
 	return path_from(call->arena, call->record->directory, "standin.sock");
 }
 
-const struct record *runsc_sandbox_of(const struct record *member, struct error *err)
+const struct record *runsc_sandbox_of(const struct record *record, struct error *err)
 {
-	const struct record *sandbox = record_load(member->arena, member->root,
-	                                           member->pod.sandbox_id, runtime_traits_at, err);
+	if (record->pod.role != POD_MEMBER)
+		return record;
+
+	const struct record *sandbox = record_load(record->arena, record->root,
+	                                           record->pod.sandbox_id, runtime_traits_at, err);
 
 	if (!sandbox)
 		error_rule(err, "record");
 	return sandbox;
 }
 
-/* runsc puts it in its root, unless that would make too long an address. */
 static const char *control_socket(const struct record *sandbox)
 {
-	const char *name = arena_printf(sandbox->arena, "runsc-%s.sock", sandbox->id);
-	const char *in_root = path_from(sandbox->arena, sandbox->root, name);
+	struct strv places = runsc_control_sockets(sandbox);
 
-	return access(in_root, F_OK) == 0 ? in_root : path_from(sandbox->arena, "/var/run", name);
-}
-
-static bool move_to_cgroup(struct arena *arena, pid_t process, const char *folder,
-                           struct error *err)
-{
-	const char *pid = arena_printf(arena, "%d", process);
-	AUTO_CLOSE int procs = open(path_from(arena, folder, "cgroup.procs"), O_WRONLY | O_CLOEXEC);
-
-	return (procs >= 0 && file_write_all(procs, pid, strlen(pid))) ||
-	       error_errno(err, "cannot move the stand-in to %s", folder);
+	strv_each(place, &places)
+		if (access(place, F_OK) == 0)
+			return place;
+	return "";
 }
 
 /*
  * `runsc start` puts a member's gofer in the sandbox's cgroup, but under systemd it leaves it where
- * the minder is. So the minder is born there, or the gofer would escape the pod's limits.
+ * the minder is. So the minder goes there, or the gofer would escape the pod's limits.
  */
-static bool enter_sandbox_scope(const struct record *sandbox, struct error *err)
+static bool enter_sandbox_scope(const struct record *sandbox, pid_t minder, struct error *err)
 {
 	strv_each(line, &sandbox->cgroups)
 		if (text_ends(line, ".scope") && strstr(path_base(line), sandbox->id) &&
-		    !move_to_cgroup(sandbox->arena, getpid(), cgroups_folder(sandbox->arena, line),
-		                    err))
+		    !cgroups_move(sandbox->arena, line, minder, err))
 			return false;
 	return true;
 }
 
 /*
- * containerd reports the usage of whichever cgroup it finds the stand-in in, and would charge its
+ * containerd reports the usage of whichever cgroup it finds the front in, and would charge its
  * own to the container. The container's lies beside the sandbox's, with one id for the other.
  * runsc has made it, except under systemd.
  */
@@ -75,15 +67,15 @@ static bool join_cgroups(const struct record *member, const struct record *sandb
 	struct arena *arena = member->arena;
 
 	strv_each(line, &sandbox->cgroups) {
-		const char *folder = cgroups_folder(arena, line);
-		const char *id = strstr(path_base(folder), sandbox->id);
+		const char *id = strstr(path_base(line), sandbox->id);
 
 		if (!id)
 			continue;
-		folder = arena_printf(arena, "%.*s%s%s", (int)(id - folder), folder, member->id,
-		                      id + strlen(sandbox->id));
-		mkdir(folder, 0755);
-		if (!move_to_cgroup(arena, front, folder, err))
+
+		const char *beside = arena_printf(arena, "%.*s%s%s", (int)(id - line), line,
+		                                  member->id, id + strlen(sandbox->id));
+
+		if (!cgroups_move(arena, beside, front, err))
 			return false;
 	}
 	return true;
@@ -115,18 +107,34 @@ static int create_in_sandbox(struct call call, int *master, struct error *err)
 	return status;
 }
 
-static bool stand_in(const struct call *call, const struct record *sandbox, int master,
-                     struct error *err)
+static bool start_keeper(const struct call *call, const struct record *sandbox, int master,
+                         struct error *err)
 {
-	struct launch launch;
+	struct arena *arena = call->arena;
+	const char *console = options_value(&call->command.options, "console-socket");
+	AUTO_CLOSE int terminal =
+	        master >= 0 ? channel_give_terminal(arena, master, console, err) : -1;
 
-	if (!runsc_describe_launch(call, &launch, err) || !enter_sandbox_scope(sandbox, err))
+	if (master >= 0 && terminal < 0)
 		return false;
 
-	pid_t front = launch_container(&launch, minder_socket(call), master,
-	                               control_socket(sandbox), err);
+	AUTO_CLOSE int listener = channel_listen(arena, minder_socket(call), err);
+	struct launch launch = { arena, "member", call->command.id, .listener = listener,
+		                 .terminal = terminal };
 
-	return front > 0 && join_cgroups(call->record, sandbox, front, err);
+	strv_add_all(arena, &launch.arguments,
+	             arena_printf(arena, "%" PRId64, record_workload(sandbox)->pid),
+	             call->unstaged_mounts ? call->unstaged_mounts : "",
+	             arena_printf(arena, "%d", listener), master < 0 ? "" : control_socket(sandbox),
+	             NULL);
+	if (listener < 0 || !runsc_write_globals(*call, &launch.arguments, err))
+		return false;
+	if (launch_keeper(&launch, err) != 0)
+		return false;
+	if (!enter_sandbox_scope(sandbox, launch.minder, err) ||
+	    !join_cgroups(call->record, sandbox, launch.front, err))
+		return false;
+	return launch_announce(&launch, options_value(&call->command.options, "pid-file"), err);
 }
 
 int runsc_member_create(struct call *call, struct error *err)
@@ -135,15 +143,14 @@ int runsc_member_create(struct call *call, struct error *err)
 	AUTO_CLOSE int master = -1;
 	int status = sandbox ? create_in_sandbox(*call, &master, err) : -1;
 
-	if (status == 0 && stand_in(call, sandbox, master, err))
-		return 0;
-	runtime_force_delete(call);
-	return status > 0 ? status : -1;
+	if (status != 0)
+		return status;
+	return start_keeper(call, sandbox, master, err) ? 0 : -1;
 }
 
 int runsc_member_start(const struct call *call, struct error *err)
 {
-	return launch_request(call->arena, minder_socket(call), STANDIN_START, err);
+	return launch_request(call->arena, minder_socket(call), KEEPER_START, err);
 }
 
 void runsc_member_cancel(const struct call *call)

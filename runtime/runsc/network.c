@@ -69,8 +69,9 @@ const char *runsc_network(const struct call *call, struct error *err)
 		return text_is(setting, "none") ? "none" : "host";
 	if (release >= FIXED_RELEASE || record->pod.role == POD_MEMBER)
 		return "sandbox";
-	if (call->command.verb == VERB_START && process_is_alive(call->arena, &record->process))
-		return own_stack(call, process_path(call->arena, &record->process, "ns/net"),
+	if (call->command.verb == VERB_START &&
+	    process_is_alive(call->arena, record_workload(record)))
+		return own_stack(call, process_path(call->arena, record_workload(record), "ns/net"),
 		                 release, err);
 	if (call->command.verb != VERB_RUN)
 		return "sandbox";

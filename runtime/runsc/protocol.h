@@ -1,25 +1,28 @@
 /*
- * runtier-standin: a host process that lives, is signalled and exits as one inside a sandbox does.
+ * runtier-keeper: a host process that lives, is signalled and exits as one under gVisor does.
  *
- * An engine follows a process by its host PID, and a process under gVisor has none. So the engine
- * gets the PID of a *front*, which does nothing but pass signals on and exit with the status that
- * it is told. Beside it a *minder* runs runsc. They are two, so that when the engine kills the
- * front, which is how it ends an exec, the minder is still there to kill the real process.
+ * It has two halves. The engine gets the pid of the *front*, which only passes signals on and exits
+ * with the status that it is told. Engines find a container's cgroup and namespaces through that
+ * pid, so the front sits in them. Its child, the *minder*, stays outside the container's limits. It
+ * runs runsc, and adopts whatever runsc leaves behind. When either half dies, the other ends what
+ * they kept.
  *
- *     runtier-standin front     LINK
- *     runtier-standin container LINK ID LISTENER CONTROL RUNSC...
- *     runtier-standin exec      LINK ID COUNT RUNSC... FLAG...
+ *     runtier-keeper sandbox REPORT ID PID_FILE RUNSC...
+ *     runtier-keeper member  REPORT ID SANDBOX MOUNTS LISTENER CONTROL RUNSC...
+ *     runtier-keeper exec    REPORT ID SANDBOX COUNT RUNSC... FLAG...
  *
- * RUNSC is runsc's path and global flags. For exec they are COUNT words, and the FLAGs are those of
- * `runsc exec`. CONTROL is the sandbox's control socket where the container has a terminal, and
- * otherwise empty. A minder's stdio becomes the process's.
+ *   sandbox   A lone container, or a pod's first. RUNSC is a whole `runsc create`, which writes the
+ *             sandbox's pid to PID_FILE.
+ *   member    A later container of a pod, which runsc has created. RUNSC is runsc's path and global
+ *             flags. MOUNTS is the mount namespace to move to after `start`, or empty. CONTROL is
+ *             the sandbox's control socket if the container has a terminal, or empty.
+ *   exec      RUNSC is COUNT words, and the FLAGs are those of `runsc exec`.
  *
- * LINK and LISTENER are descriptors of stream sockets, on which every message is one byte:
+ * SANDBOX is the sandbox's pid. The keeper's stdio becomes the process's.
  *
- *   LINK      To the minder, a signal. From it, the exit status. An exec's minder first sends 0 if
- *             the process has started.
- *   LISTENER  Takes one request for a created container: STANDIN_START, or a signal that ends it.
- *             The answer is 0, or the exit status of `runsc start`.
+ * REPORT is a socket that gets one struct keeper_report. LISTENER is one that takes a request of
+ * one byte, KEEPER_START or a signal that ends the container, and answers with 0 or the exit status
+ * of `runsc start`. A member that an earlier release created listens in the same way.
  */
 #pragma once
 
@@ -27,15 +30,24 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-#define STANDIN_PROGRAM PKGLIBEXECDIR "/runtier-standin"
+#include "base/spawn.h"
+
+#define KEEPER_PROGRAM PKGLIBEXECDIR "/runtier-keeper"
 
 enum {
-	STANDIN_START = 0,
-	STANDIN_FAILED = 128,         /* The status of a process that never started. */
-	STANDIN_LOST = 128 + SIGKILL, /* That of one whose sandbox or minder is gone. */
+	KEEPER_START = 0,
+	KEEPER_FAILED = SPAWN_SIGNALLED,         /* The status of a process that never started. */
+	KEEPER_LOST = SPAWN_SIGNALLED + SIGKILL, /* That of one whose sandbox or minder is gone. */
 };
 
-static inline bool standin_send(int fd, int message)
+struct keeper_report {
+	int status; /* 0 once both halves are in place; runsc's if that failed; or -1, with `error`.
+	             */
+	pid_t minder, sandbox;
+	char error[512];
+};
+
+static inline bool keeper_send(int fd, int message)
 {
 	unsigned char byte = (unsigned char)message;
 
@@ -43,9 +55,19 @@ static inline bool standin_send(int fd, int message)
 }
 
 /* Returns -1 once the other end is gone. */
-static inline int standin_receive(int fd)
+static inline int keeper_receive(int fd)
 {
 	unsigned char byte;
 
 	return recv(fd, &byte, 1, 0) == 1 ? byte : -1;
+}
+
+static inline bool keeper_send_report(int fd, const struct keeper_report *report)
+{
+	return send(fd, report, sizeof(*report), MSG_NOSIGNAL) == sizeof(*report);
+}
+
+static inline bool keeper_receive_report(int fd, struct keeper_report *report)
+{
+	return recv(fd, report, sizeof(*report), MSG_WAITALL) == sizeof(*report);
 }

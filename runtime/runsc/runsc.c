@@ -1,99 +1,135 @@
 /* runsc's verbs, which are only nearly runc's. */
 #include "runtime/runsc/runsc.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "base/text.h"
+#include "runtime/runsc/channel.h"
 
-/*
- * runsc fails to signal a container that is not running, and containerd then retries for ever.
- * Returns -1 to leave the verb to runsc.
- */
-static int kill_if_not_running(struct call *call, struct error *err)
+/* runsc gives the sandbox's pid, and the engine knows the container by its keeper's. */
+static int report_state(struct call *call, struct error *err)
 {
-	const struct json *state = runtime_state(call, err);
-	const char *status = json_get_text(state, "status");
-	struct process sandbox;
+	const struct record *record = call->record;
+	struct call asking = runtime_aside(call, VERB_STATE);
 
-	if (text_is(status, "stopped"))
-		return 0;
-	if (!text_is(status, "created"))
-		return -1;
-	if (call->command.operands.count &&
-	    process_signal_number(call->command.operands.items[0]) == 0)
-		return 0;
-	/* By the state and not by the record, which may be lost: the pid is the whole pod's. */
-	if (choice_find_pod(state, true).role == POD_MEMBER) {
-		runsc_member_cancel(call);
-		return 0;
-	}
-	if (!process_find(call->arena, json_get_int(state, "pid", 0), &sandbox))
-		return -1;
-	return process_signal(call->arena, &sandbox, SIGKILL, err) ? 0 : -1;
-}
+	if (!record->sandbox.pid && record->pod.role != POD_MEMBER)
+		return runsc_forward(call, err);
 
-static int kill_container(struct call *call, struct error *err)
-{
-	int status = kill_if_not_running(call, err);
+	int status = runsc_forward(&asking, err);
 
-	if (status == 0 || err->code == ETIMEDOUT)
-		return status;
-	status = runsc_forward(call, err);
-	/* It may have ended in between. */
-	return status > 0 && kill_if_not_running(call, err) == 0 ? 0 : status;
-}
+	/* Asked again, it gives its reason where the caller expects it. */
+	if (status != 0)
+		return status < 0 || call->output ? status : runsc_forward(call, err);
 
-/* Engines look these pids up on the host, where the workload is its sandbox or its stand-in. */
-static int list_host_processes(struct call *call, struct error *err)
-{
-	const struct json *state = runtime_state(call, err);
-	int64_t pid = json_get_int(state, "pid", 0);
+	struct json *state = json_parse(call->arena, *asking.output, JSON_STRICT, err);
 
 	if (!state)
 		return -1;
-	if (pid > 0 && call->record->pod.role == POD_MEMBER)
-		pid = call->record->process.pid;
-	if (pid > 0)
-		printf("[%" PRId64 "]\n", pid);
+	if (json_get_int(state, "pid", 0) > 0 && record->process.pid)
+		json_set_int(state, "pid", record->process.pid);
+	if (call->output)
+		*call->output = json_print(state, JSON_INDENTED);
 	else
-		puts("[]");
+		fputs(json_print(state, JSON_INDENTED).data, stdout);
+	return 0;
+}
+
+/* Engines look these pids up on the host, where the workload is its keeper and its sandbox. */
+static int list_host_processes(struct call *call, struct error *err)
+{
+	const struct json *state = runtime_state(call, err);
+	struct json *pids = json_new(call->arena, JSON_ARRAY);
+
+	if (!state)
+		return -1;
+	if (json_get_int(state, "pid", 0) > 0)
+		json_append(pids, json_get(state, "pid"));
+	if (pids->count && call->record->sandbox.pid)
+		json_append(pids, json_new_int(call->arena, call->record->sandbox.pid));
+	fputs(json_print(pids, JSON_LINE).data, stdout);
 	return 0;
 }
 
 static int exec_detached(const struct call *call, struct error *err)
 {
+	struct arena *arena = call->arena;
+	const char *console = options_value(&call->command.options, "console-socket");
+	const struct record *sandbox = runsc_sandbox_of(call->record, err);
+	struct strv runsc = { 0 };
+
+	if (!sandbox || !runsc_write_globals(*call, &runsc, err))
+		return -1;
+
 	AUTO_CLOSE int file = file_in_memory(json_print(call->document, JSON_LINE), 3);
-	struct strv flags = STRV("--process", file_fd_link(call->arena, file), call->command.id);
-	struct launch launch;
 
 	if (file < 0) {
 		error_errno(err, "cannot pass --process to runsc");
 		return -1;
 	}
-	return runsc_describe_launch(call, &launch, err) ? launch_exec(&launch, &flags, err) : -1;
+
+	AUTO_CLOSE int master = console ? channel_new_terminal(err) : -1;
+	AUTO_CLOSE int terminal =
+	        master >= 0 ? channel_give_terminal(arena, master, console, err) : -1;
+	struct launch launch = { arena, "exec", call->command.id, .listener = -1,
+		                 .terminal = terminal };
+
+	if (console && terminal < 0)
+		return -1;
+	strv_add_all(arena, &launch.arguments,
+	             arena_printf(arena, "%" PRId64, record_workload(sandbox)->pid),
+	             arena_printf(arena, "%zu", runsc.count), NULL);
+	strv_extend(arena, &launch.arguments, &runsc);
+	strv_add_all(arena, &launch.arguments, "--process", file_fd_link(arena, file),
+	             call->command.id, NULL);
+
+	int status = launch_keeper(&launch, err);
+
+	if (status != 0)
+		return status;
+	return launch_announce(&launch, options_value(&call->command.options, "pid-file"), err)
+	               ? 0
+	               : -1;
+}
+
+/* Both halves of a keeper can be killed at once, and then nothing has ended its sandbox. */
+static bool end_if_unkept(const struct record *record, struct error *err)
+{
+	return !record->sandbox.pid || process_is_alive(record->arena, &record->process) ||
+	       process_signal(record->arena, &record->sandbox, SIGKILL, err);
 }
 
 static int call_runsc(struct call *call, struct error *err)
 {
 	bool member = call->record->pod.role == POD_MEMBER;
+	bool detached = options_has(&call->command.options, "detach");
 
+	if (!end_if_unkept(call->record, err))
+		return -1;
 	switch (call->command.verb) {
 	case VERB_CREATE:
-		return member ? runsc_member_create(call, err) : runsc_forward(call, err);
+		return member ? runsc_member_create(call, err) : runsc_sandbox_create(call, err);
+	case VERB_RUN:
+		/* Otherwise runsc stays, and is what its caller waits for. */
+		if (detached && !member)
+			return runsc_sandbox_create(call, err);
+		break;
 	case VERB_START:
 		return member ? runsc_member_start(call, err) : runsc_forward(call, err);
 	case VERB_EXEC:
 		runsc_translate_process(call->record, call->document);
-		if (options_has(&call->command.options, "detach"))
+		if (detached)
 			return exec_detached(call, err);
 		break;
 	case VERB_DELETE:
 		return runsc_delete(call, err);
 	case VERB_KILL:
-		return kill_container(call, err);
+		return runsc_kill(call, err);
+	case VERB_RESUME:
+		return runsc_resume(call, err);
+	case VERB_STATE:
+		return report_state(call, err);
 	case VERB_PS:
 		if (text_is(options_value(&call->command.options, "format"), "json"))
 			return list_host_processes(call, err);
@@ -131,6 +167,7 @@ const struct runtime runtime_runsc = {
 	            .stands_in = CONTROL(SECCOMP), .keys = keys },
 	.program = "runsc",
 	.keeps_state = true,
+	.fixed_limits = true,
 	.check = runsc_check,
 	.translate = runsc_translate,
 	.call = call_runsc,

@@ -4,19 +4,31 @@
 #include "runtime/runsc/launch.h"
 #include "runtime/runtime.h"
 
-/* flags.c: runs runsc with the call's command, or says how a stand-in is to. */
+/* flags.c: runs runsc with the call's command; or adds that, or its first part, to `argv`. */
 int runsc_forward(struct call *call, struct error *err);
-bool runsc_describe_launch(const struct call *call, struct launch *launch, struct error *err);
+bool runsc_write_command(struct call call, struct strv *argv, struct error *err);
+bool runsc_write_globals(struct call call, struct strv *argv, struct error *err);
 int runsc_unsupported(const char *what, const char *remedy, struct error *err); /* Returns -1. */
+
+/* sandbox.c: a lone container, or a pod's first. */
+int runsc_sandbox_create(struct call *call, struct error *err);
+
+/* kill.c */
+int runsc_kill(struct call *call, struct error *err);
+int runsc_resume(struct call *call, struct error *err);
 
 /* delete.c */
 int runsc_delete(struct call *call, struct error *err);
 
+/* Where runsc may have put a sandbox's control socket, in the order in which it tries them. */
+struct strv runsc_control_sockets(const struct record *sandbox);
+
 /* member.c */
-const struct record *runsc_sandbox_of(const struct record *member, struct error *err);
+const struct record *runsc_sandbox_of(const struct record *record,
+                                      struct error *err); /* Or itself. */
 int runsc_member_create(struct call *call, struct error *err);
 int runsc_member_start(const struct call *call, struct error *err);
-void runsc_member_cancel(const struct call *call); /* Ends a stand-in that waits for `start`. */
+void runsc_member_cancel(const struct call *call); /* Ends a keeper that waits for `start`. */
 
 /* check.c: refuses what runsc cannot run, and notes its release in the settings. */
 void runsc_check(const struct runtime_check *check);

@@ -93,9 +93,12 @@ static bool translate_pid_namespace(const struct record *member, struct json *sp
 
 	if (!sandbox)
 		return false;
-	/* runsc knows this one by its path. */
-	if (owns_pid_namespace(sandbox, path))
+	/* runsc knows this one by the path that has its sandbox's pid. */
+	if (owns_pid_namespace(sandbox, path)) {
+		json_set_text(spec_namespace(spec, "pid"), "path",
+		              process_path(member->arena, record_workload(sandbox), "ns/pid"));
 		return true;
+	}
 	if (!record_load_all(member->arena, runtime_traits_at, &records, &damaged, err))
 		return false;
 	array_each(target, &records)

@@ -84,6 +84,13 @@ audit() { jq --slurp --raw-output --compact-output "$1" "$AUDIT_LOG"; }
 # no_process_mentions TEXT: for a container's id, which its shim, sandbox and gofer all carry.
 no_process_mentions() { ! pgrep --list-full --full "[${1:0:1}]${1:1}"; }
 
+# is_gone ID: no process, record, cgroup, lock or socket of that container is left.
+is_gone() {
+	no_process_mentions "$1" &&
+		assert_equal "$(find /run/runtier /sys/fs/cgroup /run/*/docker/runtime-runc /run/docker \
+			/run/runsc-* -name "*$1*" -prune 2>/dev/null)" ""
+}
+
 # fake_program NAME: makes a program from the script on standard input, and prints its path.
 fake_program() {
 	install -D -m 755 /dev/stdin "/run/runtier-test/bin/$1"

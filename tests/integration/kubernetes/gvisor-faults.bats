@@ -29,9 +29,9 @@ assert_recovered() {
 }
 
 # The free port shows that the old process has gone from the sandbox too.
-@test "killing a stand-in fails its container alone, which restarts" {
+@test "killing a keeper fails its container alone, which restarts" {
 	kill -KILL "$(task_pid "$(container_id front)")"
-	kill -KILL "$(pgrep -f "runtier-standin container [0-9]+ $(container_id minder)")"
+	kill -KILL "$(pgrep --parent "$(task_pid "$(container_id minder)")")"
 	for name in front minder; do
 		assert_recovered "$name" main
 		await_log "$name" main listen=ok
@@ -39,7 +39,7 @@ assert_recovered() {
 	done
 }
 
-@test "a signal to a stand-in reaches its container" {
+@test "a signal to a keeper reaches its container" {
 	kill -TERM "$(task_pid "$(container_id front peer)")"
 	await front 'status("peer").lastState.terminated.exitCode == 0'
 }

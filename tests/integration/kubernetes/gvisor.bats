@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A gVisor pod's containers behave as any others do, through their stand-ins.
+# A gVisor pod's containers behave as any others do, through their keepers.
 # shellcheck disable=SC2016 # the containers' shells expand their scripts
 
 load pods
@@ -80,12 +80,12 @@ teardown() {
 	assert_equal "$(field retries 'status("main").restartCount')" 1
 }
 
-@test "a pod has one sandbox, and each container a stand-in in its own cgroup" {
+@test "a pod has one sandbox, and each container a keeper in its own cgroup" {
 	assert_equal "$(pgrep -fc "^runsc-sandbox .*$(sandbox_id together)")" 1
 	for container in main peer; do
 		id=$(container_id together "$container")
 		pid=$(task_pid "$id")
-		assert_equal "$(<"/proc/$pid/comm")" runtier-standin
+		assert_equal "$(<"/proc/$pid/comm")" runtier-keeper
 		run grep -E '^(0:|[0-9]+:memory):' "/proc/$pid/cgroup"
 		assert_contains "/$id"
 	done

@@ -61,7 +61,7 @@ teardown_file() { node_is_down || on_node systemctl stop kubelet; }
 	assert_between "$(on_node cat "$slice/pids.max")" 1025 4000
 
 	run on_node gvisor_processes
-	assert_contains runsc-sandbox runsc-gofer "runtier-standin front"
+	assert_contains runsc-sandbox runsc-gofer "runtier-keeper"
 	for line in "${lines[@]}"; do
 		[[ /sys/fs/cgroup${line#0::} == "$slice"/* ]] || fail "outside $slice: $line"
 	done

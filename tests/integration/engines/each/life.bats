@@ -22,8 +22,6 @@ exec_is_clamped() {
 	assert_status 7
 }
 
-is_gone() { no_process_mentions "$id" && [[ -z $(find /run/runtier -name "*$id*") ]]; }
-
 @test "exec is clamped under runc" {
 	launch standard
 	exec_is_clamped
@@ -81,7 +79,7 @@ is_gone() { no_process_mentions "$id" && [[ -z $(find /run/runtier -name "*$id*"
 		engine stop it
 		assert_equal "$(engine inspect --format '{{.State.Status}} {{.State.ExitCode}}' it)" "exited 0"
 		engine rm it
-		wait_until 20 is_gone
+		wait_until 20 is_gone "$id"
 	done
 }
 
@@ -90,7 +88,7 @@ is_gone() { no_process_mentions "$id" && [[ -z $(find /run/runtier -name "*$id*"
 	write_policy 'not JSON'
 	engine stop it
 	engine rm it
-	wait_until 20 is_gone
+	wait_until 20 is_gone "$id"
 }
 
 @test "with its record lost, a container refuses exec and still stops" {
@@ -115,7 +113,7 @@ is_gone() { no_process_mentions "$id" && [[ -z $(find /run/runtier -name "*$id*"
 		assert_failure
 		assert_contains mistyped
 		engine rm "$id"
-		wait_until 20 is_gone
+		wait_until 20 is_gone "$id"
 	done
 }
 
@@ -133,5 +131,5 @@ is_gone() { no_process_mentions "$id" && [[ -z $(find /run/runtier -name "*$id*"
 	assert_refused cgroup
 	refute_contains "the workload ran"
 	engine rm "$id"
-	wait_until 20 is_gone
+	wait_until 20 is_gone "$id"
 }

@@ -6,7 +6,7 @@
 #include <sys/time.h>
 #include <sys/un.h>
 
-#include "libexec/standin/standin.h"
+#include "libexec/keeper/keeper.h"
 #include "spec/json.h"
 
 #define DELIVER_TO_FOREGROUND 2
@@ -22,16 +22,16 @@ static struct buffer signal_request(struct arena *arena, const char *id, int sig
 	return json_print(call, JSON_COMPACT);
 }
 
-void control_signal_foreground(const struct minder *minder, int signal_number)
+void control_signal_foreground(const struct keeper *keeper, int signal_number)
 {
 	AUTO_ARENA struct arena *arena = arena_new();
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	struct buffer request = signal_request(arena, minder->id, signal_number);
+	struct buffer request = signal_request(arena, keeper->id, signal_number);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct timeval patience = { .tv_sec = 5 };
 	char answer[512];
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s", minder->control);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", keeper->control);
 	/* The answer is awaited, to keep signals in order, and never read: the sandbox wrote it. */
 	if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) == 0 &&
 	    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) == 0 &&

@@ -1,0 +1,63 @@
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "libexec/keeper/keeper.h"
+
+#define LIST_LIMIT (1 << 20)
+
+void children_exec(const struct strv *argv)
+{
+	struct error err;
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	spawn_exec(argv, &err);
+	fprintf(stderr, "runtier: %s\n", err.text);
+	_exit(KEEPER_FAILED);
+}
+
+/* It stops at the one that is wanted: the next may be a sandbox, whose status is wanted later. */
+int children_reap(pid_t wanted)
+{
+	int status;
+
+	for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+		if (ended == wanted)
+			return spawn_status(status);
+	return -1;
+}
+
+void children_outlive(void)
+{
+	while (wait(NULL) > 0)
+		;
+}
+
+/* Returns whether there were any. */
+static bool kill_all(void)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	struct buffer text;
+	bool any = false;
+	int64_t pid;
+
+	if (!file_read(arena, "/proc/thread-self/children", LIST_LIMIT, &text,
+	               &(struct error){ 0 }))
+		return false;
+
+	struct strv children = strv_split(arena, text.data, " ");
+
+	strv_each(child, &children)
+		if (text_to_int(child, &pid) && kill((pid_t)pid, SIGKILL) == 0)
+			any |= waitpid((pid_t)pid, NULL, 0) > 0;
+	return any;
+}
+
+void children_end(void)
+{
+	while (kill_all())
+		;
+}

@@ -1,0 +1,53 @@
+/*
+ * Minds an exec. runsc's own `exec --detach` leaves the process running when the engine kills the
+ * PID that it was given, so each probe that timed out would use up a part of the process limit.
+ */
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "libexec/keeper/keeper.h"
+
+/* With the terminal as its own, runsc passes Ctrl-C and the like on by itself. */
+static _Noreturn void run_exec(const struct keeper *keeper, int report)
+{
+	struct strv argv = minder_command(keeper, "exec");
+
+	strv_add_all(keeper->arena, &argv, "--internal-pid-file",
+	             file_fd_link(keeper->arena, report), NULL);
+	strv_extend(keeper->arena, &argv, &keeper->flags);
+	setsid();
+	if (isatty(STDIN_FILENO))
+		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+	fcntl(report, F_SETFD, 0);
+	children_exec(&argv);
+}
+
+int exec_mind(struct keeper *keeper)
+{
+	char guest_pid[16] = "";
+	struct error err;
+	int started[2];
+
+	if (!shed_capabilities(&err))
+		return minder_report(keeper, -1, &err);
+
+	pid_t child = pipe2(started, O_CLOEXEC) == 0 ? fork() : -1;
+
+	if (child < 0) {
+		error_errno(&err, "cannot run runsc");
+		return minder_report(keeper, -1, &err);
+	}
+	if (child == 0)
+		run_exec(keeper, started[1]);
+	shed_descriptors(keeper, started[0], -1);
+
+	AUTO_CLOSE int reader = started[0];
+
+	if (read(reader, guest_pid, sizeof(guest_pid) - 1) <= 0)
+		return minder_report(keeper, KEEPER_FAILED, NULL);
+	keeper->guest_pid = arena_strdup(keeper->arena, guest_pid);
+	minder_report(keeper, 0, NULL);
+	keeper_send(keeper->link, minder_follow(keeper, child));
+	return 0;
+}

@@ -1,0 +1,83 @@
+/* What the minders share. */
+#include <poll.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "libexec/keeper/keeper.h"
+
+#define KILL_TIMEOUT_MS 30000
+
+int minder_report(const struct keeper *keeper, int status, const struct error *err)
+{
+	struct keeper_report report = { .status = status,
+		                        .minder = getpid(),
+		                        .sandbox = keeper->sandbox };
+
+	if (status < 0)
+		snprintf(report.error, sizeof(report.error), "%.500s", err->text);
+	keeper_send_report(keeper->link, &report);
+	return KEEPER_FAILED;
+}
+
+struct strv minder_command(const struct keeper *keeper, const char *verb)
+{
+	struct strv argv = { 0 };
+
+	strv_extend(keeper->arena, &argv, &keeper->runsc);
+	strv_add(keeper->arena, &argv, verb);
+	return argv;
+}
+
+/* It fails where the process has just ended, which the caller learns from its child. */
+static void signal_process(const struct keeper *shared, int signal_number)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	struct keeper keeper = *shared;
+	struct buffer ignored;
+	struct error err;
+
+	keeper.arena = arena;
+
+	struct strv argv = minder_command(&keeper, "kill");
+
+	if (keeper.guest_pid)
+		strv_add_all(arena, &argv, "--pid", keeper.guest_pid, NULL);
+	strv_add_all(arena, &argv, keeper.id, arena_printf(arena, "%d", signal_number), NULL);
+	spawn_wait(arena, &(struct spawn){ &argv, KILL_TIMEOUT_MS, &ignored, NULL }, &err);
+}
+
+static bool comes_from_terminal(const struct signalfd_siginfo *info)
+{
+	return info->ssi_code == SI_KERNEL && info->ssi_signo != SIGCHLD;
+}
+
+int minder_follow(const struct keeper *keeper, pid_t child)
+{
+	struct pollfd watch[] = { { keeper->link, POLLIN, 0 }, { keeper->signals, POLLIN, 0 } };
+	struct signalfd_siginfo info;
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		if (poll(watch, LENGTH(watch), -1) < 0) {
+			signal_process(keeper, SIGKILL);
+			return KEEPER_LOST;
+		}
+		if (watch[0].revents) {
+			int signal_number = keeper_receive(keeper->link);
+
+			if (signal_number < 0)
+				watch[0].fd = -1;
+			signal_process(keeper, signal_number < 0 ? SIGKILL : signal_number);
+		}
+		if (watch[1].revents &&
+		    read(keeper->signals, &info, sizeof(info)) == sizeof(info) && keeper->control &&
+		    comes_from_terminal(&info))
+			control_signal_foreground(keeper, (int)info.ssi_signo);
+	}
+	if (WIFEXITED(status))
+		return WEXITSTATUS(status);
+	signal_process(keeper, SIGKILL);
+	return KEEPER_LOST;
+}

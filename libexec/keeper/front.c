@@ -1,0 +1,84 @@
+/* The half that the engine sees. */
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "host/process.h"
+#include "libexec/keeper/keeper.h"
+
+/* Docker takes the network, and containerd a pod's IPC and UTS namespaces, from the pid it has. */
+#define SANDBOX_NAMESPACES (CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS)
+
+/* False if runtier or the minder has gone instead. */
+static bool await_minder(const struct keeper *keeper, int runtier, struct keeper_report *report)
+{
+	struct pollfd watch[] = { { keeper->link, POLLIN, 0 }, { runtier, POLLIN, 0 } };
+
+	return poll(watch, LENGTH(watch), -1) > 0 && !watch[1].revents &&
+	       keeper_receive_report(keeper->link, report);
+}
+
+static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
+{
+	bool owns = keeper->pid_file;
+
+	return shed_mounts(sandbox, owns ? SANDBOX_NAMESPACES : 0, err) &&
+	       shed_everything(owns, err);
+}
+
+/* Returns the minder's last word, or -1 if it had none. */
+static int relay(const struct keeper *keeper)
+{
+	struct pollfd watch[] = { { keeper->link, POLLIN, 0 }, { keeper->signals, POLLIN, 0 } };
+	struct signalfd_siginfo info;
+
+	while (poll(watch, LENGTH(watch), -1) > 0 && !watch[0].revents)
+		if (read(keeper->signals, &info, sizeof(info)) == sizeof(info) &&
+		    (info.ssi_signo != SIGCHLD || info.ssi_code <= 0))
+			keeper_send(keeper->link, (int)info.ssi_signo);
+	return keeper_receive(keeper->link);
+}
+
+/* The minder hears us hang up, and takes back what it has started. */
+static int give_up(const struct keeper *keeper, int runtier, const struct keeper_report *report)
+{
+	shutdown(keeper->link, SHUT_WR);
+	while (keeper_receive(keeper->link) >= 0)
+		;
+	children_end();
+	keeper_send_report(runtier, report);
+	return KEEPER_FAILED;
+}
+
+int front_run(struct keeper *keeper, int runtier)
+{
+	struct keeper_report report = { .status = -1, .error = "the keeper's minder was killed" };
+	struct error err;
+
+	shed_descriptors(keeper, runtier, -1);
+	if (!await_minder(keeper, runtier, &report) || report.status != 0)
+		return give_up(keeper, runtier, &report);
+
+	int sandbox = process_open(report.sandbox);
+
+	if (!settle(keeper, sandbox, &err)) {
+		report.status = -1;
+		snprintf(report.error, sizeof(report.error), "%.500s", err.text);
+		return give_up(keeper, runtier, &report);
+	}
+	keeper_send_report(runtier, &report);
+	close(runtier);
+
+	int status = relay(keeper);
+
+	if (status >= 0)
+		return status;
+	if (keeper->pid_file) {
+		process_send(sandbox, SIGKILL);
+		children_outlive();
+	}
+	return KEEPER_LOST;
+}

@@ -1,0 +1,74 @@
+/*
+ * The parts of runtier-keeper; runtime/runsc/protocol.h describes the program. Both halves have
+ * every signal blocked. On the link between them the minder sends its report and, in the end, the
+ * exit status; the front sends signals.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "runtime/runsc/protocol.h"
+
+struct keeper {
+	struct arena *arena;
+	int link;    /* To the other half. */
+	int signals; /* A signalfd for all of them. */
+	const char *id;
+	struct strv runsc;
+
+	pid_t sandbox; /* Given; or, with a `pid_file`, ours to start and to end. */
+	const char *pid_file;
+
+	const char *mounts;  /* Of a member, or NULL. */
+	int listener;        /* Of a member. */
+	const char *control; /* Set where the minder gets the terminal's signals. */
+
+	struct strv flags;     /* Of an exec. */
+	const char *guest_pid; /* Of an exec, in the sandbox. */
+};
+
+/* The front (front.c), and a minder for each role. These return the status to exit with. */
+int front_run(struct keeper *keeper, int report);
+int sandbox_mind(struct keeper *keeper);
+int member_mind(struct keeper *keeper);
+int exec_mind(struct keeper *keeper);
+
+/* follow.c */
+
+/* The minder's report: a status, or with -1 the error. Returns KEEPER_FAILED. */
+int minder_report(const struct keeper *keeper, int status, const struct error *err);
+
+/* runsc's command line, up to and including the verb. */
+struct strv minder_command(const struct keeper *keeper, const char *verb);
+
+/* Passes signals on until the child, a runsc that ends with the process, does. */
+int minder_follow(const struct keeper *keeper, pid_t child);
+
+/* control.c: signals the foreground of the container's terminal, which runsc has no command for. */
+void control_signal_foreground(const struct keeper *keeper, int signal_number);
+
+/* children.c */
+
+/* In a new child: becomes the program, with no signal blocked. */
+_Noreturn void children_exec(const struct strv *argv);
+
+/* Reaps those that have ended. Returns the status of `wanted` if it is among them, and else -1. */
+int children_reap(pid_t wanted);
+
+/* Reaps until none is left; the second kills them first, and whatever they leave to us. */
+void children_outlive(void);
+void children_end(void);
+
+/* shed.c: giving up, in stages, what the keeper needed in order to start. */
+
+/* An engine reads a process's output until the last copy is closed. Keeps the link and signals. */
+void shed_descriptors(const struct keeper *keeper, int keep, int keep_too);
+
+/* Moves into the sandbox's own few mounts, and any other namespaces named. `sandbox` is a pidfd. */
+bool shed_mounts(int sandbox, int more_namespaces, struct error *err);
+
+/* For a minder that has runsc to run: it stays the owner of runsc's state, with CAP_KILL alone. */
+bool shed_capabilities(struct error *err);
+
+/* For a half that only waits: it is left no way to open, start or reach anything new. */
+bool shed_everything(bool may_kill, struct error *err);

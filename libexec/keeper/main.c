@@ -1,0 +1,130 @@
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "libexec/keeper/keeper.h"
+
+static _Noreturn void usage(void)
+{
+	fputs("runtier-keeper: bad arguments; only runtier runs this program\n", stderr);
+	exit(2);
+}
+
+static const char *take(char ***args)
+{
+	if (!**args)
+		usage();
+	return *(*args)++;
+}
+
+static const char *take_optional(char ***args)
+{
+	const char *word = take(args);
+
+	return *word ? word : NULL;
+}
+
+static int take_number(char ***args)
+{
+	uint64_t number;
+
+	if (!text_to_uint(take(args), &number) || number > INT_MAX)
+		usage();
+	return (int)number;
+}
+
+static int take_descriptor(char ***args)
+{
+	int fd = take_number(args);
+
+	if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+		usage();
+	return fd;
+}
+
+static void take_rest(struct arena *arena, char **args, struct strv *list)
+{
+	do
+		strv_add(arena, list, take(&args));
+	while (*args);
+}
+
+static void take_sandbox(struct keeper *keeper, char **args)
+{
+	keeper->pid_file = take(&args);
+	take_rest(keeper->arena, args, &keeper->runsc);
+}
+
+static void take_member(struct keeper *keeper, char **args)
+{
+	keeper->sandbox = take_number(&args);
+	keeper->mounts = take_optional(&args);
+	keeper->listener = take_descriptor(&args);
+	keeper->control = take_optional(&args);
+	take_rest(keeper->arena, args, &keeper->runsc);
+}
+
+static void take_exec(struct keeper *keeper, char **args)
+{
+	keeper->sandbox = take_number(&args);
+	for (int count = take_number(&args); count > 0; count--)
+		strv_add(keeper->arena, &keeper->runsc, take(&args));
+	take_rest(keeper->arena, args, &keeper->flags);
+}
+
+static const struct role {
+	const char *name;
+	void (*take)(struct keeper *keeper, char **args);
+	int (*mind)(struct keeper *keeper);
+} roles[] = {
+	{ "sandbox", take_sandbox, sandbox_mind },
+	{ "member", take_member, member_mind },
+	{ "exec", take_exec, exec_mind },
+};
+
+static const struct role *take_role(char ***args)
+{
+	const char *name = take(args);
+
+	for (size_t i = 0; i < LENGTH(roles); i++)
+		if (text_is(name, roles[i].name))
+			return &roles[i];
+	usage();
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	char **args = argv + (argc > 0);
+	const struct role *role = take_role(&args);
+	int report = take_descriptor(&args), link[2];
+	struct keeper keeper = { .arena = arena, .id = take(&args) };
+	sigset_t all;
+
+	role->take(&keeper, args);
+	sigfillset(&all);
+	/* Were it left ignored, the kernel would throw the children's statuses away. */
+	signal(SIGCHLD, SIG_DFL);
+	keeper.signals = signalfd(-1, &all, SFD_CLOEXEC);
+	if (keeper.signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0)
+		return KEEPER_FAILED;
+
+	pid_t minder = fork();
+
+	/* Each half adopts orphans: the front gets them only once the minder is gone. */
+	if (minder < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
+		return KEEPER_FAILED;
+	keeper.link = link[minder == 0];
+	close(link[minder != 0]);
+	if (minder > 0)
+		return front_run(&keeper, report);
+	close(report);
+	prctl(PR_SET_NAME, "runtier-minder");
+	setsid();
+	return role->mind(&keeper);
+}

@@ -1,0 +1,84 @@
+/*
+ * Minds a sandbox, as its subreaper. When a sandbox ends, each of its stub processes is orphaned,
+ * and there can be hundreds. containerd's shim can deadlock on so many exits.
+ */
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "host/process.h"
+#include "libexec/keeper/keeper.h"
+
+/* The status of a child. Signals from the front go to `target`, a pidfd; its death is SIGKILL. */
+static int await_child(const struct keeper *keeper, pid_t child, int target)
+{
+	struct pollfd watch[] = { { keeper->link, POLLIN, 0 }, { keeper->signals, POLLIN, 0 } };
+	struct signalfd_siginfo info;
+	int status;
+
+	while ((status = children_reap(child)) < 0) {
+		if (poll(watch, LENGTH(watch), -1) < 0)
+			continue;
+		if (watch[0].revents) {
+			int signal_number = keeper_receive(keeper->link);
+
+			if (signal_number < 0)
+				watch[0].fd = -1;
+			process_send(target, signal_number < 0 ? SIGKILL : signal_number);
+		}
+		if (watch[1].revents && read(keeper->signals, &info, sizeof(info)) < 0)
+			process_send(target, SIGKILL);
+	}
+	return status;
+}
+
+static int create(struct keeper *keeper, struct error *err)
+{
+	pid_t child = fork();
+
+	if (child == 0)
+		children_exec(&keeper->runsc);
+
+	AUTO_CLOSE int runsc = child < 0 ? -1 : process_open(child);
+
+	if (runsc < 0) {
+		error_errno(err, "cannot run %s", keeper->runsc.items[0]);
+		return -1;
+	}
+
+	int status = await_child(keeper, child, runsc);
+	int64_t sandbox = 0;
+
+	if (status == 0 && !process_read_pid_file(keeper->arena, keeper->pid_file, &sandbox)) {
+		error_set(err, "runsc did not say which process its sandbox is");
+		return -1;
+	}
+	keeper->sandbox = (pid_t)sandbox;
+	return status;
+}
+
+static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
+{
+	if (sandbox < 0)
+		return error_errno(err, "cannot watch the sandbox");
+	shed_descriptors(keeper, sandbox, -1);
+	return shed_mounts(sandbox, 0, err) && shed_everything(true, err);
+}
+
+int sandbox_mind(struct keeper *keeper)
+{
+	struct error err;
+	int status = create(keeper, &err);
+	int sandbox = status == 0 ? process_open(keeper->sandbox) : -1;
+
+	if (status == 0 && !settle(keeper, sandbox, &err))
+		status = -1;
+	if (status != 0) {
+		children_end();
+		return minder_report(keeper, status, &err);
+	}
+	minder_report(keeper, 0, NULL);
+	keeper_send(keeper->link, await_child(keeper, keeper->sandbox, sandbox));
+	children_outlive();
+	return 0;
+}

@@ -1,0 +1,45 @@
+/* A sandbox's keeper creates it, and the engine gets the keeper in its place. */
+#include "runtime/runsc/runsc.h"
+
+#include "base/path.h"
+
+/* Engines read usage, and hear of a lack of memory, from the cgroups of the pid that they have. */
+static bool join_cgroups(struct arena *arena, pid_t front, const struct process *sandbox,
+                         struct error *err)
+{
+	struct strv own, wanted;
+
+	if (!cgroups_of(arena, &(struct process){ .pid = front }, &own, err) ||
+	    !cgroups_of(arena, sandbox, &wanted, err))
+		return false;
+	strv_each(line, &wanted)
+		if (!strv_has(&own, line) && !cgroups_move(arena, line, front, err))
+			return false;
+	return true;
+}
+
+int runsc_sandbox_create(struct call *call, struct error *err)
+{
+	struct arena *arena = call->arena;
+	const char *engines_file = options_value(&call->command.options, "pid-file");
+	const char *own_file = path_from(arena, call->record->directory, "sandbox.pid");
+	struct launch launch = { arena, "sandbox", call->command.id, .listener = -1,
+		                 .terminal = -1 };
+	struct call inner = *call;
+
+	options_set(arena, &inner.command.options, "pid-file", own_file);
+	strv_add(arena, &launch.arguments, own_file);
+	if (!runsc_write_command(inner, &launch.arguments, err))
+		return -1;
+
+	int status = launch_keeper(&launch, err);
+
+	if (status != 0)
+		return status;
+	/* The workload of a `run` may have ended by now. */
+	if (process_find(arena, launch.sandbox, &call->sandbox) &&
+	    !join_cgroups(arena, launch.front, &call->sandbox, err) &&
+	    process_is_alive(arena, &call->sandbox))
+		return -1;
+	return launch_announce(&launch, engines_file, err) ? 0 : -1;
+}

@@ -176,6 +176,7 @@ static const struct field mount[] = {
 static const struct field hook[] = {
 	{ "path", FIELD_TEXT, FIELD_REQUIRED, NULL },
 	{ "args", FIELD_TEXT, FIELD_LIST, NULL },
+	{ "env", FIELD_TEXT, FIELD_LIST, NULL },
 	{ 0 },
 };
 

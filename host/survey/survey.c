@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "engine/engine.h"
 #include "host/namespace.h"
 #include "host/node.h"
+#include "host/process.h"
 
 void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers)
 {
@@ -67,23 +69,47 @@ static bool survey_namespaces(const struct survey *survey, struct facts *facts, 
 	return true;
 }
 
+static bool is_callers(struct arena *arena, const struct process *process)
+{
+	const char *ids = arena_printf(arena, "\nUid:\t%u\t%u\t%u\t%u\n", getuid(), getuid(),
+	                               getuid(), getuid());
+	struct buffer status;
+	struct stat pids;
+
+	return file_read(arena, process_path(arena, process, "status"), 1 << 20, &status,
+	                 &(struct error){ 0 }) &&
+	       strstr(status.data, ids) &&
+	       stat(process_path(arena, process, "ns/pid"), &pids) == 0 &&
+	       namespace_is_hosts("pid", &pids);
+}
+
+/* Anyone can run a program of that name, so it has to run as our user, and in no container. */
+static bool is_docker_daemon(struct arena *arena, const char *path)
+{
+	struct strv parts = strv_split(arena, path, "/");
+	struct process process = { 0 };
+	char target[PATH_MAX] = "";
+
+	if (parts.count != 3 || !text_to_int(parts.items[1], &process.pid) ||
+	    !text_is(path, process_path(arena, &process, "exe")))
+		return false;
+	if (readlink(path, target, sizeof(target) - 1) < 0)
+		return false;
+
+	const char *rest = text_after(path_base(target), engine_docker.hook.daemon);
+
+	/* A daemon that was upgraded on disk goes on running. */
+	return (text_is(rest, "") || text_is(rest, " (deleted)")) && is_callers(arena, &process);
+}
+
 static void survey_hooks(const struct survey *survey, struct facts *facts)
 {
-	json_each(stage, json_get(survey->spec, "hooks")) {
-		json_each(hook, stage) {
-			const char *path = json_get_text(hook, "path");
-			const char *program = NULL;
-			char target[PATH_MAX] = "";
-
-			if (text_after(path, "/proc/") &&
-			    readlink(path, target, sizeof(target) - 1) > 0)
-				program = path_base(target);
-			/* A daemon that was upgraded on disk goes on running. */
-			if (text_is(text_after(program, engine_docker.hook.daemon), "") ||
-			    text_is(text_after(program, engine_docker.hook.daemon), " (deleted)"))
-				strv_add(survey->arena, &facts->docker_hooks, path);
-		}
-	}
+	json_each(stage, json_get(survey->spec, "hooks"))
+		json_each(hook, stage)
+			if (json_get(hook, "path") &&
+			    is_docker_daemon(survey->arena, json_get_text(hook, "path")))
+				strv_add(survey->arena, &facts->docker_hooks,
+				         json_get_text(hook, "path"));
 }
 
 static void survey_devices(const struct survey *survey, struct facts *facts)

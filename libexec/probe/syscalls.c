@@ -5,6 +5,7 @@
 #include "libexec/probe/probe.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -41,6 +42,8 @@ static const struct call {
 	{ "clone_user", SYS_clone, { CLONE_NEWUSER | SIGCHLD } },
 	{ "unshare_user", SYS_unshare, { CLONE_NEWUSER } },
 	{ "socket_inet", SYS_socket, { AF_INET, SOCK_STREAM } },
+	{ "socket_inet_raw", SYS_socket, { AF_INET, SOCK_RAW, IPPROTO_ICMP } },
+	{ "socket_inet_packet", SYS_socket, { AF_INET, SOCK_PACKET } },
 	{ "socket_packet", SYS_socket, { AF_PACKET, SOCK_RAW } },
 	{ "socket_vsock", SYS_socket, { AF_VSOCK, INVALID } },
 	{ "socket_alg", SYS_socket, { AF_ALG, INVALID } },

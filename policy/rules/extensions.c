@@ -14,9 +14,12 @@ static bool is_docker_hook(struct plan *plan, const struct json *hook)
 
 	if (!text_is(json_text(json_item(json_get(hook, "args"), 0)), engine_docker.hook.name))
 		return false;
+	/* With an environment, the real program could be made to load another's code. */
+	if (json_count(json_get(hook, "env")))
+		return false;
 	if (plan->facts->local)
 		return strv_has(&plan->facts->docker_hooks, path);
-	if (fnmatch("/proc/*/exe", path, FNM_PATHNAME) != 0)
+	if (fnmatch("/proc/[1-9]*/exe", path, FNM_PATHNAME) != 0)
 		return false;
 	plan_unchecked(plan, "whether the hook %s is Docker's daemon", path);
 	return true;

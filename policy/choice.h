@@ -3,7 +3,9 @@
 
 #include "policy/policy.h"
 
-#define ANNOTATION_TIER "runtier.tier"
+#define ANNOTATION_PREFIX "runtier."
+#define ANNOTATION_TIER ANNOTATION_PREFIX "tier"
+#define ANNOTATION_WRITABLE ANNOTATION_PREFIX "writable"
 
 enum pod_role {
 	POD_NONE,

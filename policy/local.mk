@@ -8,6 +8,7 @@ libruntier_a_SOURCES += \
 	policy/plan.c policy/plan.h \
 	policy/policy.c policy/policy.h \
 	policy/rule.h \
+	policy/rules/annotations.c \
 	policy/rules/binds.c \
 	policy/rules/devices.c \
 	policy/rules/extensions.c \

@@ -40,6 +40,12 @@ spec:
       message: >-
         service-account tokens are not allowed here; set automountServiceAccountToken to false, and
         remove serviceAccountToken from projected volumes
+    # containerd passes on "runtier.*" in lower case alone.
+    - expression: >-
+        variables.exists || object.metadata.?annotations.orValue({}).all(key,
+        !key.lowerAscii().startsWith('runtier.') || key.startsWith('runtier.'))
+      reason: Forbidden
+      message: runtier's annotations are in lower case, as in runtier.tier
     - expression: >-
         !variables.exists || ['runtier.tier', 'runtier.writable'].all(key,
         object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])

@@ -1,4 +1,4 @@
-/* The spec's ways of reaching past what the other rules see: hooks, annotations, new keys. */
+/* The spec's ways of reaching past what the other rules see: hooks and new keys. */
 #include "policy/rule.h"
 
 #include <fnmatch.h>
@@ -52,40 +52,6 @@ const struct rule rule_hook = {
 	"hook",
 	"a hook runs as root, outside every control",
 	.container = refuse_hooks,
-};
-
-/* With these, runsc puts a container in another's sandbox, and krun uses no VM. */
-static bool claims_pod(const struct engine *engine, const char *annotation)
-{
-	return text_is(annotation, engine->pods.type) ||
-	       text_is(annotation, engine->pods.sandbox_id);
-}
-
-static bool is_unwanted(const struct plan *plan, const char *name)
-{
-	const struct strv steering =
-	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
-	             "module.wasm.*", "org.opencontainers.runc.*");
-	bool false_pod = claims_pod(&engine_crio, name) ||
-	                 (plan->pod.role == POD_NONE && claims_pod(&engine_kubernetes, name));
-	bool allowed = strv_matches(&plan->tier->allow.annotations, name);
-
-	if (false_pod)
-		return !allowed || plan->runtime.traits->own_kernel;
-	return !allowed && strv_matches(&steering, name);
-}
-
-static void remove_annotations(struct plan *plan, struct json *spec)
-{
-	json_each(annotation, json_copy(plan->arena, json_get(spec, "annotations")))
-		if (is_unwanted(plan, annotation->key))
-			edit_put(plan, "annotations", annotation->key, NULL);
-}
-
-const struct rule rule_annotations = {
-	"annotations",
-	"an image's or a pod's author could use these to steer the runtime",
-	.container = remove_annotations,
 };
 
 /* Refuses a container, and clamps an exec or update. `path` is the section's, for an edit. */

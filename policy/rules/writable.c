@@ -9,7 +9,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define ANNOTATION_WRITABLE "runtier.writable"
 #define WRITABLE_SOURCE "runtier"
 #define FRESH_HOME "/run/home"
 

@@ -1,0 +1,58 @@
+/* Annotations that steer a runtime, and those that are ours. */
+#include "policy/rule.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "engine/engine.h"
+
+/* With these, runsc puts a container in another's sandbox, and krun uses no VM. */
+static bool claims_pod(const struct engine *engine, const char *annotation)
+{
+	return text_is(annotation, engine->pods.type) ||
+	       text_is(annotation, engine->pods.sandbox_id);
+}
+
+static bool is_unwanted(const struct plan *plan, const char *name)
+{
+	const struct strv steering =
+	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
+	             "module.wasm.*", "org.opencontainers.runc.*");
+	bool false_pod = claims_pod(&engine_crio, name) ||
+	                 (plan->pod.role == POD_NONE && claims_pod(&engine_kubernetes, name));
+	bool allowed = strv_matches(&plan->tier->allow.annotations, name);
+
+	if (false_pod)
+		return !allowed || plan->runtime.traits->own_kernel;
+	return !allowed && strv_matches(&steering, name);
+}
+
+/* A mistyped runtier.tier would otherwise leave the container on the host's kernel, in silence. */
+static void refuse_if_unknown(struct plan *plan, const char *name)
+{
+	const struct strv ours = STRV(ANNOTATION_TIER, ANNOTATION_WRITABLE);
+	char *lowered = arena_strdup(plan->arena, name);
+
+	for (char *c = lowered; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	if (text_after(lowered, ANNOTATION_PREFIX) && !strv_has(&ours, name))
+		plan_refuse(plan,
+		            arena_printf(plan->arena, "the nearest is %s",
+		                         text_nearest(lowered, &ours)),
+		            "runtier has no annotation \"%.100s\"", name);
+}
+
+static void check_annotations(struct plan *plan, struct json *spec)
+{
+	json_each(annotation, json_copy(plan->arena, json_get(spec, "annotations"))) {
+		refuse_if_unknown(plan, annotation->key);
+		if (is_unwanted(plan, annotation->key))
+			edit_put(plan, "annotations", annotation->key, NULL);
+	}
+}
+
+const struct rule rule_annotations = {
+	"annotations",
+	"an image's or a pod's author could use these to steer the runtime",
+	.container = check_annotations,
+};

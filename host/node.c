@@ -23,6 +23,11 @@ bool node_is_rootless(void)
 	return geteuid() != root_uid();
 }
 
+int64_t node_memory(void)
+{
+	return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
 const char *node_state_directory(struct arena *arena, struct error *err)
 {
 	const char *runtime_directory = node_is_rootless() ? getenv("XDG_RUNTIME_DIR") : "/run";

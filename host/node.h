@@ -8,6 +8,8 @@
 /* Also true for the uid 0 that a rootless engine has in its user namespace. */
 bool node_is_rootless(void);
 
+int64_t node_memory(void); /* In bytes. */
+
 /* /run/runtier, or $XDG_RUNTIME_DIR/runtier; or NULL. */
 const char *node_state_directory(struct arena *arena, struct error *err);
 

@@ -52,6 +52,8 @@ struct namespace_fact {
 struct facts {
 	bool local; /* False for a spec from another node, which is judged by its text alone. */
 	bool rootless;
+	int64_t oom_score_adj; /* Ours, which a process inherits unless its spec has one. */
+	int64_t memory;        /* The node's, in bytes; 0 for another node. */
 	const char *rootfs;
 	const char *image_home; /* With HOME unset, the home that the image gives its own user; or
 	                           NULL. */

@@ -15,6 +15,7 @@ libruntier_a_SOURCES += \
 	policy/rules/filesystem.c \
 	policy/rules/limits.c \
 	policy/rules/namespaces.c \
+	policy/rules/priority.c \
 	policy/rules/process.c \
 	policy/rules/promises.c \
 	policy/rules/seccomp.c \

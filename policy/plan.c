@@ -26,6 +26,7 @@ static const struct rule *const rules[] = {
 	/* The process. These look at the user that was asked for, so `user` is last. */
 	&rule_no_new_privs,
 	&rule_labels,
+	&rule_priority,
 	&rule_low_ports,
 	&rule_capabilities,
 	&rule_user,

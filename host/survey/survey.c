@@ -2,6 +2,7 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -146,6 +147,16 @@ static bool find_rootfs(const struct survey *survey, struct facts *facts, struct
 	return true;
 }
 
+static int64_t own_oom_score_adj(struct arena *arena)
+{
+	struct buffer text;
+
+	/* Unread, it counts as the lowest, and so is not inherited. */
+	if (!file_read(arena, "/proc/self/oom_score_adj", 64, &text, &(struct error){ 0 }))
+		return INT64_MIN;
+	return strtoll(text.data, NULL, 10);
+}
+
 struct facts *survey_host(const struct survey *survey, struct error *err)
 {
 	struct facts *facts = arena_alloc(survey->arena, sizeof(*facts));
@@ -153,6 +164,9 @@ struct facts *survey_host(const struct survey *survey, struct error *err)
 	facts->local = survey->bundle;
 	if (facts->local) {
 		facts->rootless = node_is_rootless();
+		facts->memory = node_memory();
+		if (!json_get(survey->spec, "process.oomScoreAdj"))
+			facts->oom_score_adj = own_oom_score_adj(survey->arena);
 		if (!find_rootfs(survey, facts, err) || !survey_image(survey, facts, err))
 			return NULL;
 		survey_hooks(survey, facts);

@@ -37,6 +37,9 @@ static const char *check_process(const struct tier *tier, const struct json *bef
 
 	if (tier->no_new_privs || json_true(json_get(before, "noNewPrivileges")))
 		REQUIRE(json_true(json_get(after, "noNewPrivileges")));
+	REQUIRE(tier->allow.privileged || json_get_int(after, "oomScoreAdj", 0) >= -998);
+	REQUIRE(json_get_int(after, "oomScoreAdj", 0) >=
+	        json_get_int(before, "oomScoreAdj", -1000));
 	REQUIRE(uid == 0 || json_get_int(after, "user.uid", 0) == uid);
 	if (tier->non_root) {
 		REQUIRE(json_get_int(after, "user.uid", 0) != 0);
@@ -154,12 +157,13 @@ static struct json *ungoverned(const struct json *spec)
 {
 	const struct strv governed =
 	        STRV("process.noNewPrivileges", "process.user.uid", "process.user.gid",
-	             "process.user.additionalGids", "process.capabilities", "root.readonly",
-	             "mounts", "annotations", "linux.seccomp", "linux.maskedPaths",
-	             "linux.readonlyPaths", "linux.resources.pids.limit", "linux.resources.devices",
-	             "linux.resources.unified", "linux.resources.memory.limit",
-	             "linux.resources.memory.swap", "linux.resources.memory.reservation",
-	             "linux.resources.cpu.quota", "linux.resources.cpu.period");
+	             "process.user.additionalGids", "process.capabilities", "process.oomScoreAdj",
+	             "process.rlimits", "root.readonly", "mounts", "annotations", "linux.seccomp",
+	             "linux.maskedPaths", "linux.readonlyPaths", "linux.resources.pids.limit",
+	             "linux.resources.devices", "linux.resources.unified",
+	             "linux.resources.memory.limit", "linux.resources.memory.swap",
+	             "linux.resources.memory.reservation", "linux.resources.cpu.quota",
+	             "linux.resources.cpu.period");
 	struct json *rest = json_copy(spec->arena, spec);
 
 	strv_each(path, &governed)

@@ -1,0 +1,49 @@
+/* What a process could take from the node's others, short of the real-time classes. */
+#include "policy/rule.h"
+
+#include "base/text.h"
+
+/* containerd's for a pod's sandbox. The kubelet gives its best-protected containers one more. */
+#define LOWEST_POD_SCORE (-998)
+
+/* RLIMIT_NICE is 20 less the lowest nice value that a process may take. */
+#define NICE_ZERO 20
+
+static void clamp_oom_score(struct plan *plan, const struct json *process)
+{
+	const struct json *asked = json_get(process, "oomScoreAdj");
+	int64_t lowest = plan->pod.role == POD_NONE ? 0 : LOWEST_POD_SCORE;
+	/* containerd's shim shields itself, and ctr sends no value. */
+	int64_t inherited = plan->kind == SPEC_CONFIG ? plan->facts->oom_score_adj : 0;
+
+	if ((asked ? json_int(asked, INT64_MIN) : inherited) < lowest)
+		edit_set_int(plan, "oomScoreAdj", lowest);
+}
+
+static void clamp_nice(struct plan *plan, const struct json *process)
+{
+	const struct strv bounds = STRV("hard", "soft");
+	struct json *rlimits = json_copy(plan->arena, json_get(process, "rlimits"));
+
+	json_each(rlimit, rlimits)
+		strv_each(bound, &bounds)
+			if (text_is(json_get_text(rlimit, "type"), "RLIMIT_NICE") &&
+			    json_get(rlimit, bound) &&
+			    json_get_int(rlimit, bound, INT64_MAX) > NICE_ZERO)
+				json_set_int(rlimit, bound, NICE_ZERO);
+	edit_set(plan, "rlimits", rlimits);
+}
+
+static void clamp_priority(struct plan *plan, struct json *process)
+{
+	if (plan->tier->allow.privileged)
+		return;
+	clamp_oom_score(plan, process);
+	clamp_nice(plan, process);
+}
+
+const struct rule rule_priority = {
+	"priority",
+	"the node's own processes would be killed, or starved, in a workload's place",
+	.process = clamp_priority,
+};

@@ -119,15 +119,15 @@ static bool make_layers(const struct plan *plan, const struct json *writable, co
 {
 	struct arena *arena = plan->arena;
 	const char *upper = arena_printf(arena, "%s/upper", place);
-	const char *size = spec_mount_value(writable, "size=");
+	const char *options = arena_printf(arena, "mode=711,size=%s,nr_inodes=%s",
+	                                   spec_mount_value(writable, "size="),
+	                                   spec_mount_value(writable, "nr_inodes="));
 	int64_t uid =
 	        spec_host_id(plan->document, "uidMappings", option_number(writable, "uid=", 10));
 	int64_t gid =
 	        spec_host_id(plan->document, "gidMappings", option_number(writable, "gid=", 10));
 
-	return mount("runtier", place, "tmpfs", MS_NOSUID | MS_NODEV,
-	             arena_printf(arena, "mode=711,size=%.*s", (int)strcspn(size, ","), size)) ==
-	               0 &&
+	return mount("runtier", place, "tmpfs", MS_NOSUID | MS_NODEV, options) == 0 &&
 	       mkdir(upper, 0700) == 0 && chown(upper, (uid_t)uid, (gid_t)gid) == 0 &&
 	       chmod(upper, (mode_t)option_number(writable, "mode=", 8) & 01777) == 0 &&
 	       mkdir(arena_printf(arena, "%s/work", place), 0700) == 0 &&
@@ -192,7 +192,8 @@ bool stage_mounts(struct stage *stage, const struct plan *plan, struct error *er
 			return false;
 	json_each(mount, json_get(plan->document, "mounts"))
 		if (plan_is_writable_mount(mount) && spec_mount_has(mount, "tmpcopyup") &&
-		    spec_mount_value(mount, "size=") && !keep_image_files(stage, plan, mount, err))
+		    spec_mount_value(mount, "size=") && spec_mount_value(mount, "nr_inodes=") &&
+		    !keep_image_files(stage, plan, mount, err))
 			return false;
 	return true;
 }

@@ -19,6 +19,7 @@ libruntier_a_SOURCES += \
 	policy/rules/process.c \
 	policy/rules/promises.c \
 	policy/rules/seccomp.c \
+	policy/rules/tmpfs.c \
 	policy/rules/writable.c \
 	policy/tier.c policy/tier.h
 

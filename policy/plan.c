@@ -41,6 +41,7 @@ static const struct rule *const rules[] = {
 	&rule_read_only_root,
 	&rule_home,
 	&rule_writable,
+	&rule_tmpfs,
 	&rule_annotations,
 
 	/* These go by the final capabilities. */

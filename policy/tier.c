@@ -168,6 +168,7 @@ const struct key tier_keys[] = {
 	  .order = ORDER_LARGER_LOOSER, .needs = CONTROL(READ_ONLY_ROOT) },
 	{ "writable.max_extra_size", key_size, AT(writable.max_extra_size), .least = 1 << 20,
 	  .order = ORDER_LARGER_LOOSER, .needs = CONTROL(READ_ONLY_ROOT) },
+	{ "writable.max_tmpfs_size", key_size, AT(writable.max_tmpfs_size), .order = ORDER_LIMIT },
 	{ "writable.exclude", key_paths, AT(writable.exclude), .order = ORDER_FEWER_TREES_LOOSER,
 	  .needs = CONTROL(READ_ONLY_ROOT) },
 	{ "seccomp.narrow", key_bool, AT(seccomp.narrow), .order = ORDER_FALSE_LOOSER },

@@ -57,7 +57,7 @@ struct tier {
 	struct {
 		struct strv paths, exclude;
 		bool home;
-		int64_t size, max_extra_paths, max_extra_size;
+		int64_t size, max_extra_paths, max_extra_size, max_tmpfs_size;
 	} writable;
 	struct seccomp_policy seccomp;
 	struct egress_policy egress;

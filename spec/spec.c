@@ -1,5 +1,7 @@
 #include "spec/spec.h"
 
+#include <inttypes.h>
+
 #include "base/path.h"
 #include "base/text.h"
 
@@ -88,6 +90,12 @@ static bool is_option(struct json *item, void *option)
 void spec_mount_drop(struct json *mount, const char *option)
 {
 	json_filter(json_get(mount, "options"), is_option, (void *)option);
+}
+
+void spec_mount_add(struct json *mount, const char *name, int64_t value)
+{
+	json_append_text(json_ensure(mount, "options", JSON_ARRAY),
+	                 arena_printf(mount->arena, "%s=%" PRId64, name, value));
 }
 
 bool spec_mount_is_bind(const struct json *mount)

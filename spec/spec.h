@@ -45,6 +45,7 @@ bool spec_mount_is_read_only(const struct json *mount);
 bool spec_mount_is(const struct json *mount, const char *type);
 bool spec_mount_has(const struct json *mount, const char *option);
 void spec_mount_drop(struct json *mount, const char *option);
+void spec_mount_add(struct json *mount, const char *name, int64_t value); /* NAME=VALUE */
 
 /* What follows a prefix such as "size=" in the last option that has it, or NULL. */
 const char *spec_mount_value(const struct json *mount, const char *prefix);

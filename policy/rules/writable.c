@@ -158,19 +158,13 @@ const struct rule rule_home = {
 	.process = give_home,
 };
 
-static void add_option(struct json *mount, const char *name, int64_t value)
-{
-	json_append_text(json_ensure(mount, "options", JSON_ARRAY),
-	                 arena_printf(mount->arena, "%s=%" PRId64, name, value));
-}
-
 /* The owner, because runc 1.1 replaces a tmpfs's mode with that of the image's directory. */
 static void add_owner(const struct plan *plan, struct json *mount)
 {
 	const struct json *process = json_get(plan->document, "process");
 
-	add_option(mount, "uid", plan_final_uid(process, plan->tier));
-	add_option(mount, "gid", plan_final_gid(process, plan->tier));
+	spec_mount_add(mount, "uid", plan_final_uid(process, plan->tier));
+	spec_mount_add(mount, "gid", plan_final_gid(process, plan->tier));
 }
 
 /* containerd brings a tmpfs for /run that only root can write. */
@@ -210,7 +204,8 @@ static void make_writable(struct plan *plan, const char *asked, int64_t size)
 	struct json *options = json_set(mount, "options", json_from_strv(plan->arena, &flags));
 
 	json_append_text(options, text_ends(asked, "/tmp") ? "mode=1777" : "mode=755");
-	add_option(mount, "size", size);
+	spec_mount_add(mount, "size", size);
+	spec_mount_add(mount, "nr_inodes", rule_tmpfs_inodes(size));
 	add_owner(plan, mount);
 	/* Keep the image's files, unless the container hides them itself. */
 	if (!text_is(asked, FRESH_HOME) && (!cover || plan_is_writable_mount(cover)))
@@ -268,29 +263,12 @@ static void add_extra_paths(struct plan *plan, const struct json *spec)
 		               MIN(tier->writable.size, tier->writable.max_extra_size / count));
 }
 
-/* Without a size a tmpfs may take half of RAM, and size=0 is no limit. */
-static void size_tmpfs(struct plan *plan, struct json *mount)
-{
-	const char *size = spec_mount_value(mount, "size=");
-
-	if (!spec_mount_is(mount, "tmpfs") || spec_mount_is_read_only(mount) ||
-	    (size && strpbrk(size, "123456789")))
-		return;
-
-	struct json *changed = json_copy(plan->arena, mount);
-
-	add_option(changed, "size", plan->tier->writable.size);
-	edit_item(plan, "mounts", mount, spec_mount_destination(mount), changed);
-}
-
 static void add_writable_paths(struct plan *plan, struct json *spec)
 {
 	const char *home = spec_env(json_get(spec, "process"), "HOME");
 
 	if (!applies(plan))
 		return;
-	json_each(mount, json_get(spec, "mounts"))
-		size_tmpfs(plan, mount);
 	strv_each(path, &plan->tier->writable.paths)
 		add_own_path(plan, path);
 	if (plan->first.fresh_home)

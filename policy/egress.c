@@ -19,7 +19,14 @@ static const struct strv not_public =
         STRV("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7", "fec0::/10", /* private */
              "169.254.0.0/16", "fe80::/10",     /* link-local */
              "100.64.0.0/10", "64:ff9b:1::/48", /* translated */
+             "168.63.129.16",                   /* Azure's service for its machines */
              "0.0.0.0/8", "192.0.0.0/24", "198.18.0.0/15", "224.0.0.0/3", "ff00::/8");
+
+/* IPv6 prefixes that a gateway or the node turns into the IPv4 address that follows them. */
+static const struct egress_target carriers[] = {
+	{ AF_INET6, { 0, 0x64, 0xff, 0x9b }, .prefix = 96 }, /* NAT64 */
+	{ AF_INET6, { 0x20, 0x02 }, .prefix = 16 },          /* 6to4 */
+};
 
 bool egress_restricts(const struct egress_policy *policy)
 {
@@ -74,6 +81,30 @@ static bool needs_range(const struct egress_policy *policy, const struct egress_
 	return policy->mode == EGRESS_PUBLIC;
 }
 
+static void add_denial(struct arena *arena, const struct egress_policy *policy,
+                       struct egress_rule rule, struct egress_rules *rules)
+{
+	if (rule.origin != ORIGIN_BUILT_IN || needs_range(policy, &rule.target))
+		array_push(arena, rules, rule);
+}
+
+/* An IPv4 range is closed under its IPv6 names too. */
+static void deny(struct arena *arena, const struct egress_policy *policy,
+                 const struct egress_target *range, enum egress_origin origin,
+                 struct egress_rules *rules)
+{
+	add_denial(arena, policy, (struct egress_rule){ false, *range, origin }, rules);
+	for (size_t i = 0; i < LENGTH(carriers) && range->family == AF_INET; i++) {
+		struct egress_target carried = carriers[i];
+
+		memcpy(carried.address + carried.prefix / 8, range->address, 4);
+		carried.prefix += range->prefix;
+		carried.first_port = range->first_port;
+		carried.last_port = range->last_port;
+		add_denial(arena, policy, (struct egress_rule){ false, carried, origin }, rules);
+	}
+}
+
 static int port_count(const struct egress_target *target)
 {
 	return target->first_port ? target->last_port - target->first_port + 1 : 65536;
@@ -120,14 +151,12 @@ struct egress_rules egress_make_rules(struct arena *arena, const struct egress_p
 	size_t lists = rules.count;
 
 	array_each(denied, &policy->deny)
-		array_push(arena, &rules, (struct egress_rule){ false, *denied, ORIGIN_DENY });
+		deny(arena, policy, denied, ORIGIN_DENY, &rules);
 	array_each(allowed, &policy->allow)
 		array_push(arena, &rules, (struct egress_rule){ true, *allowed, ORIGIN_ALLOW });
 	strv_each(range, &not_public)
-		if (egress_parse_target(arena, range, &target, &ignored) &&
-		    needs_range(policy, &target))
-			array_push(arena, &rules,
-			           (struct egress_rule){ false, target, ORIGIN_BUILT_IN });
+		if (egress_parse_target(arena, range, &target, &ignored))
+			deny(arena, policy, &target, ORIGIN_BUILT_IN, &rules);
 	if (rules.count > lists)
 		qsort(rules.items + lists, rules.count - lists, sizeof(*rules.items),
 		      most_specific_first);

@@ -45,6 +45,11 @@ bool tier_allows_any(const struct strv *list)
 	return strv_has(list, "*");
 }
 
+bool tier_keeps(const struct tier *tier, const char *capability)
+{
+	return tier_allows_any(&tier->capabilities) || strv_has(&tier->capabilities, capability);
+}
+
 unsigned tier_controls(const struct tier *tier)
 {
 	const bool on[CONTROL_COUNT] = {
@@ -204,6 +209,9 @@ bool tier_read(const struct json *source, enum tier_level level, struct tier *ti
 		return false;
 	if (read.pod_pids < 0)
 		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, TIER_MAX_PIDS);
+	/* By the tier, since an exec may hold what the first process does without. */
+	read.seccomp.raw_sockets =
+	        tier_keeps(&read, "CAP_NET_RAW") && egress_restricts(&read.egress);
 	*tier = read;
 	return true;
 }

@@ -78,5 +78,7 @@ bool tier_read(const struct json *source, enum tier_level level, struct tier *ti
 /* Whether one of the tier's lists is "*". */
 bool tier_allows_any(const struct strv *list);
 
+bool tier_keeps(const struct tier *tier, const char *capability);
+
 /* The controls that the tier turns on. */
 unsigned tier_controls(const struct tier *tier);

@@ -93,14 +93,15 @@ const struct allowed_group allowed_groups[] = {
 	 CLONE_NEWCGROUP)
 
 const struct allowed_case allowed_cases[] = {
-	{ "clone", { CONDITION_MASKED, 0, NEW_NAMESPACES } },
-	{ "socket", { CONDITION_EQ, AF_UNIX, 0 } },
-	{ "socket", { CONDITION_EQ, AF_INET, 0 } },
-	{ "socket", { CONDITION_EQ, AF_INET6, 0 } },
-	{ "socket", { CONDITION_EQ, AF_NETLINK, 0 } },
-	{ "personality", { CONDITION_EQ, PER_LINUX, 0 } },
-	{ "personality", { CONDITION_EQ, PER_LINUX32, 0 } },
-	{ "personality", { CONDITION_EQ, 0xffffffff, 0 } }, /* Only asks. */
+	{ "clone", .first_argument = { CONDITION_MASKED, 0, NEW_NAMESPACES } },
+	{ "socket", .first_argument = { CONDITION_EQ, AF_UNIX, 0 } },
+	/* The kernel makes a packet socket of type SOCK_PACKET, 10. The usual ones are below 8. */
+	{ "socket", { CONDITION_EQ, AF_INET, 0 }, { CONDITION_MASKED, 0, 8 } },
+	{ "socket", .first_argument = { CONDITION_EQ, AF_INET6, 0 } },
+	{ "socket", .first_argument = { CONDITION_EQ, AF_NETLINK, 0 } },
+	{ "personality", .first_argument = { CONDITION_EQ, PER_LINUX, 0 } },
+	{ "personality", .first_argument = { CONDITION_EQ, PER_LINUX32, 0 } },
+	{ "personality", .first_argument = { CONDITION_EQ, 0xffffffff, 0 } }, /* Only asks. */
 	{ 0 },
 };
 

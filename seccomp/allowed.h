@@ -13,6 +13,7 @@ struct allowed_group {
 struct allowed_case {
 	const char *name;
 	struct condition first_argument;
+	struct condition second_if_raw; /* On the second too, under seccomp_policy.raw_sockets. */
 };
 
 /* Each table ends with a row that has no name. */

@@ -36,6 +36,7 @@ struct narrower {
 		size_t count;
 	} denials; /* Sorted by name. */
 	struct json *rules;
+	bool raw_sockets;
 };
 
 static bool is_listed(const struct narrower *n, const char *name)
@@ -116,13 +117,13 @@ static struct json *add_rule(struct narrower *n, const struct json *model, const
 }
 
 /*
- * Allows `name` where both `rule` and `ours` do, less what the profile denies. libseccomp orders
+ * Allows `name` where both `rule` and `where` do, less what the profile denies. libseccomp orders
  * overlapping rules by their conditions, so a new condition that overlapped a denial could win.
  */
 static bool add_case(struct narrower *n, const struct json *rule, const char *name,
-                     struct condition ours)
+                     struct conditions where)
 {
-	struct conditions asked, where = { { ours } };
+	struct conditions asked;
 	enum narrowing result = NARROWING_INEXPRESSIBLE;
 
 	if (conditions_read(json_get(rule, "args"), &asked))
@@ -151,10 +152,15 @@ static bool narrow_allowing_rule(struct narrower *n, const struct json *rule)
 			strv_add(n->arena, &kept, name->text);
 	if (kept.count)
 		add_rule(n, rule, &kept);
-	for (const struct allowed_case *c = allowed_cases; c->name; c++)
+	for (const struct allowed_case *c = allowed_cases; c->name; c++) {
+		struct conditions ours = { { c->first_argument } };
+
+		if (n->raw_sockets)
+			ours.on[1] = c->second_if_raw;
 		if (json_has_text(names, c->name) && !is_listed(n, c->name) &&
-		    !add_case(n, rule, c->name, c->first_argument))
+		    !add_case(n, rule, c->name, ours))
 			return false;
+	}
 	return true;
 }
 
@@ -200,7 +206,7 @@ static bool spell_out_default(struct narrower *n, const char *action)
 	strv_each(name, &n->listed) {
 		if (!denies(n, first_denial(n, name), name))
 			json_append_text(json_get(model, "names"), name);
-		else if (!add_case(n, model, name, (struct condition){ 0 }))
+		else if (!add_case(n, model, name, (struct conditions){ 0 }))
 			return false;
 	}
 	for (const struct allowed_case *c = allowed_cases; c->name; c++)
@@ -247,7 +253,8 @@ struct json *profile_narrow(struct arena *arena, const struct json *profile,
 {
 	const struct strv native = STRV(NATIVE_ARCH), both = STRV(NATIVE_ARCH, COMPAT_ARCH);
 	struct narrower n = { arena, err, profile_our_list(arena, policy, process),
-		              .rules = json_new(arena, JSON_ARRAY) };
+		              .rules = json_new(arena, JSON_ARRAY),
+		              .raw_sockets = policy->raw_sockets };
 	const char *otherwise = profile ? json_get_text(profile, "defaultAction") : ALLOW;
 	struct json *narrowed = profile ? json_copy(arena, profile) : json_new(arena, JSON_OBJECT);
 

@@ -6,6 +6,8 @@
 struct seccomp_policy {
 	bool narrow;
 	bool allow_32bit;
+	bool raw_sockets;  /* A process may hold CAP_NET_RAW, and must get no packet socket for it.
+	                    */
 	struct strv allow; /* Calls to add to our list. */
 };
 

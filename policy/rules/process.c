@@ -45,11 +45,6 @@ static bool is_root(const struct json *process)
 	return json_get_int(process, "user.uid", 0) == 0;
 }
 
-static bool keeps(const struct tier *tier, const char *capability)
-{
-	return tier_allows_any(&tier->capabilities) || strv_has(&tier->capabilities, capability);
-}
-
 /* Docker and containerd 2 set this themselves. A pod's sysctls are left to its author. */
 static void open_low_ports(struct plan *plan, struct json *spec)
 {
@@ -57,7 +52,7 @@ static void open_low_ports(struct plan *plan, struct json *spec)
 	static const char capability[] = "CAP_NET_BIND_SERVICE";
 	const struct json *process = json_get(spec, "process");
 
-	if (!is_root(process) || keeps(plan->tier, capability) ||
+	if (!is_root(process) || tier_keeps(plan->tier, capability) ||
 	    !json_has_text(json_get(process, "capabilities.effective"), capability) ||
 	    plan->pod.role != POD_NONE || rule_namespace_owner(plan, "network") != NAMESPACE_OWN ||
 	    json_member(json_get(spec, "linux.sysctl"), sysctl))
@@ -74,7 +69,7 @@ const struct rule rule_low_ports = {
 static void add_kept(const struct plan *plan, const struct json *set, struct strv *kept)
 {
 	json_each(name, set)
-		if (keeps(plan->tier, name->text))
+		if (tier_keeps(plan->tier, name->text))
 			strv_add_once(plan->arena, kept, name->text);
 }
 

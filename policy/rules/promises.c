@@ -44,14 +44,26 @@ const struct rule rule_restore = {
 	.container = refuse_restore,
 };
 
-/* CAP_NET_RAW opens packet sockets, which pass no inet chain; our seccomp list has none. */
+/* A filter cannot see the family that socketcall or io_uring is given. */
+static bool filters_packet_sockets(const struct seccomp_policy *seccomp)
+{
+	const struct strv makers = STRV("socket", "socketcall", "io_uring_setup");
+
+	strv_each(call, &makers)
+		if (strv_has(&seccomp->allow, call))
+			return false;
+	return seccomp->narrow && !seccomp->allow_32bit;
+}
+
+/* CAP_NET_RAW opens packet sockets, which pass no inet chain. */
 static struct strv undoing_capabilities(const struct plan *plan)
 {
 	struct strv names = { 0 };
 
 	if (egress_restricts(&plan->tier->egress))
 		strv_add_all(plan->arena, &names, "CAP_NET_ADMIN", "CAP_SYS_ADMIN",
-		             plan->tier->seccomp.narrow ? NULL : "CAP_NET_RAW", NULL);
+		             filters_packet_sockets(&plan->tier->seccomp) ? NULL : "CAP_NET_RAW",
+		             NULL);
 	return names;
 }
 

@@ -170,6 +170,8 @@ static const struct field mount[] = {
 	{ "type", FIELD_TEXT, 0, NULL },
 	{ "source", FIELD_TEXT, 0, NULL },
 	{ "options", FIELD_TEXT, FIELD_LIST, NULL },
+	{ "uidMappings", FIELD_OBJECT, FIELD_LIST, id_range },
+	{ "gidMappings", FIELD_OBJECT, FIELD_LIST, id_range },
 	{ 0 },
 };
 

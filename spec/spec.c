@@ -116,6 +116,14 @@ bool spec_mount_is_read_only(const struct json *mount)
 	       !spec_mount_has(mount, "defaults");
 }
 
+/* crun also takes the mappings in the option: idmap=uids=0-1000-1. */
+bool spec_mount_maps_ids(const struct json *mount)
+{
+	return json_count(json_get(mount, "uidMappings")) ||
+	       json_count(json_get(mount, "gidMappings")) || spec_mount_value(mount, "idmap") ||
+	       spec_mount_value(mount, "ridmap");
+}
+
 const char *spec_mount_value(const struct json *mount, const char *prefix)
 {
 	const char *value = NULL;

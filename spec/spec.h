@@ -41,6 +41,7 @@ bool spec_shares_mounts(const struct json *spec);
 /* Where runtimes differ, these give the reading that grants the container more. */
 bool spec_mount_is_bind(const struct json *mount);
 bool spec_mount_is_read_only(const struct json *mount);
+bool spec_mount_maps_ids(const struct json *mount);
 
 bool spec_mount_is(const struct json *mount, const char *type);
 bool spec_mount_has(const struct json *mount, const char *option);

@@ -39,6 +39,11 @@ static void refuse_mount_types(struct plan *plan, struct json *spec)
 			plan_refuse(plan, rule_remedy(plan, "remove the mount", NULL),
 			            "the mount at %.200s would replace one that the tier protects",
 			            destination);
+		else if (spec_mount_maps_ids(mount) && !spec_namespace(spec, "user"))
+			plan_refuse(plan, rule_remedy(plan, "remove its idmap", NULL),
+			            "the mount at %.200s maps ids outside a user namespace, which "
+			            "could give the workload root's files",
+			            destination);
 		else if (!is_ordinary(mount) && !(type && strv_matches(allowed, type)))
 			plan_refuse(
 			        plan, rule_remedy(plan, "remove the mount", "allow.mount_types"),

@@ -57,8 +57,7 @@ static void check_mounts(struct plan *plan, const struct json *spec)
 	json_each(mount, json_get(spec, "mounts")) {
 		const char *type = json_get_text(mount, "type");
 
-		if (json_count(json_get(mount, "uidMappings")) || spec_mount_has(mount, "idmap") ||
-		    spec_mount_has(mount, "ridmap") ||
+		if (spec_mount_maps_ids(mount) ||
 		    !(spec_mount_is_bind(mount) || (type && strv_has(&guest_filesystems, type))))
 			refuse(plan, arena_printf(plan->arena, "the kind of mount at %s",
 			                          spec_mount_destination(mount)));

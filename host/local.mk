@@ -10,6 +10,7 @@ libruntier_a_SOURCES += \
 	host/network/nft_rule.c \
 	host/network/ruleset.c host/network/ruleset.h \
 	host/node.c host/node.h \
+	host/policy_file.c \
 	host/process.c host/process.h \
 	host/stage.c host/stage.h \
 	host/survey/binds.c \

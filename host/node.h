@@ -5,6 +5,9 @@
 
 #define NODE_POLICY_PATH SYSCONFDIR "/runtier/policy.json"
 
+/* In a rootless engine's user namespace, the host's root shows as the overflow id. */
+uid_t node_root_uid(void);
+
 /* Also true for the uid 0 that a rootless engine has in its user namespace. */
 bool node_is_rootless(void);
 

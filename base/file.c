@@ -14,6 +14,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/path.h"
+
 #define OPEN_TRIES 128
 
 void file_close(int *fd)
@@ -184,4 +186,12 @@ char *file_fd_path(struct arena *arena, int fd)
 	if (length < 0 || length == sizeof(path))
 		return NULL;
 	return arena_strndup(arena, path, (size_t)length);
+}
+
+char *file_path_in(struct arena *arena, int root, int fd)
+{
+	const char *outer = file_fd_path(arena, root), *whole = file_fd_path(arena, fd);
+	const char *inside = outer && whole ? path_within(whole, outer) : NULL;
+
+	return inside ? path_clean(arena, inside) : NULL;
 }

@@ -57,3 +57,6 @@ int file_open_in(int root, const char *path, int flags);
 /* "/proc/self/fd/N", and the path that it leads to or NULL. */
 char *file_fd_link(struct arena *arena, int fd);
 char *file_fd_path(struct arena *arena, int fd);
+
+/* The path of `fd` as a process whose root is `root` sees it, or NULL. */
+char *file_path_in(struct arena *arena, int root, int fd);

@@ -6,6 +6,8 @@ const struct engine engine_containerd = {
 	.bundle_mark = "/io.containerd.runtime.v2.task/",
 	.state_trees = STRV("/var/lib/containerd", "/var/lib/nerdctl"),
 	.container_files = STRV("nerdctl/*/containers/*/*/*", "nerdctl/*/etchosts/*/*/hosts"),
+	.images = STRV("io.containerd.runtime.*/*/*/rootfs", "io.containerd.snapshotter.*/*/*",
+	               "io.containerd.grpc.v1.cri/image-volumes/*"),
 	.sockets = STRV("containerd.sock", "containerd.sock.ttrpc"),
 	.custom_sockets = STRV("*containerd*.sock*"),
 };

@@ -8,6 +8,9 @@ const struct engine engine_docker = {
 	.container_files =
 	        STRV("volumes/*/_data", "containers/*/resolv.conf", "containers/*/hostname",
 	             "containers/*/hosts", "containers/*/mounts/*", "tmp/safe-mount*"),
+	.images = STRV("overlay*/*/merged", "overlay*/*/diff", "fuse-overlayfs/*/merged",
+	               "aufs/mnt/*", "vfs/dir/*", "btrfs/subvolumes/*", "zfs/graph/*",
+	               "devicemapper/mnt/*", "docker*/rootfs/*/*", "docker/*/rootfs/*/*"),
 	.init_programs = STRV("docker-init", "tini", "tini-static"),
 	.sockets = STRV("docker.sock", "cri-dockerd.sock", "buildkitd.sock"),
 	.custom_sockets = STRV("*docker*.sock"),

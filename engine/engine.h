@@ -13,9 +13,11 @@ struct engine {
 
 	struct strv state_trees;     /* Where it keeps everyone's secrets, by default. */
 	struct strv container_files; /* What it makes there for a container to mount. */
-	struct strv init_programs;   /* The file names of the inits that it mounts. */
-	struct strv sockets;         /* Its sockets' usual file names. */
-	struct strv custom_sockets;  /* Globs: a socket with another name keeps the usual word. */
+	struct strv images;          /* Where it unpacks and mounts images. */
+	struct strv made_roots;    /* Where it mounts a root from a folder that the caller names. */
+	struct strv init_programs; /* The file names of the inits that it mounts. */
+	struct strv sockets;       /* Its sockets' usual file names. */
+	struct strv custom_sockets; /* Globs: a socket with another name keeps the usual word. */
 
 	const char *host_network; /* How the path of a file ends that holds the host's namespace. */
 
@@ -43,8 +45,8 @@ struct engine {
 		const char *files,
 		        *sandbox_files; /* Folders with one for each pod uid, and sandbox id. */
 		struct strv own_files, own_sandbox_files; /* What a pod may mount from its two. */
-		struct strv
-		        shared_volumes; /* The other names of a volume that several pods have. */
+		struct strv volumes;        /* Any pod's, whose folders do not say which. */
+		struct strv shared_volumes; /* Other names of a volume of several pods. */
 		const char *token,
 		        *token_mount; /* The service-account token's volume, and its place. */
 	} pods;

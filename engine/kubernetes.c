@@ -9,8 +9,6 @@ const struct engine engine_kubernetes = {
 	.bundle_mark = "/io.containerd.runtime.v2.task/k8s.io/",
 	.state_trees = STRV("/var/lib/kubelet", "/var/lib/rancher", "/var/lib/k0s", "/var/lib/etcd",
 	                    "/var/lib/cni"),
-	.container_files = STRV("io.containerd.grpc.v1.cri/containers/*/volumes/*", /* VOLUME */
-	                        "io.containerd.grpc.v1.cri/image-volumes/*", "rancher/*/storage/*"),
 	.pods = {
 		.root = "k8s.io",
 		.usual_root = "/run/containerd/runc/k8s.io",
@@ -29,6 +27,8 @@ const struct engine engine_kubernetes = {
 		                  "volume-subpaths/*/*/*"),
 		.sandbox_files = "sandboxes",
 		.own_sandbox_files = STRV("hostname", "resolv.conf", "shm"),
+		.volumes = STRV("io.containerd.grpc.v1.cri/containers/*/volumes/*", /* VOLUME */
+		                "io.containerd.grpc.v1.cri/image-volumes/*", "rancher/*/storage/*"),
 		.shared_volumes = STRV("plugins/kubernetes.io/*/*",
 		                       "pods/*/volumes/kubernetes.io~csi/*",
 		                       "pods/*/volumes/kubernetes.io~nfs/*",

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/namespace.h"
 #include "host/node.h"
@@ -62,13 +63,15 @@ bool stage_file(struct stage *stage, const char *path, struct buffer content, st
 	return true;
 }
 
-static bool pin(struct stage *stage, const struct bind_fact *bind, struct error *err)
+static bool pin(struct stage *stage, const struct plan *plan, const struct bind_fact *bind,
+                struct error *err)
 {
 	if (!enter(stage, err))
 		return false;
 
 	AUTO_CLOSE int fd = open(bind->path, O_PATH | O_CLOEXEC);
-	unsigned long flags = MS_BIND | (spec_mount_has(bind->mount, "rbind") ? MS_REC : 0);
+	unsigned long flags =
+	        MS_BIND | (!bind->mount || spec_mount_has(bind->mount, "rbind") ? MS_REC : 0);
 	struct stat now;
 
 	/* The path as well, since a new file can be given the inode of one that was removed. */
@@ -78,13 +81,19 @@ static bool pin(struct stage *stage, const struct bind_fact *bind, struct error 
 		return error_refuse(err, "host-path", "try again",
 		                    "the bind source %s changed while it was checked", bind->path);
 
-	const char *place = make_place(stage, now.st_mode, err);
+	/* runc goes to the root's path for an exec, so that place is there outside the stage too.
+	 */
+	const char *place = bind->mount ? make_place(stage, now.st_mode, err)
+	                                : node_make_directory(stage->arena, "root", 0711, err);
 
 	if (!place)
 		return false;
 	if (mount(file_fd_link(stage->arena, fd), place, NULL, flags, NULL) < 0)
 		return error_errno(err, "cannot pin the bind source %s", bind->path);
-	json_set_text(bind->mount, "source", place);
+	if (bind->mount)
+		json_set_text(bind->mount, "source", place);
+	else
+		json_set_text(plan->document, "root.path", place);
 	return true;
 }
 
@@ -168,18 +177,19 @@ static bool keep_image_files(struct stage *stage, const struct plan *plan, struc
                              struct error *err)
 {
 	const char *place = spec_mount_destination(writable);
-	const char *path = arena_printf(stage->arena, "%s%s", plan->facts->rootfs, place);
+	const char *rootfs = path_from(stage->arena, plan->facts->bundle,
+	                               json_get_text(plan->document, "root.path"));
 
 	spec_mount_drop(writable, "tmpcopyup");
 	if (!enter(stage, err))
 		return false;
 
-	AUTO_CLOSE int root = open(plan->facts->rootfs, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int root = open(rootfs, O_PATH | O_CLOEXEC);
 	AUTO_CLOSE int lower = root < 0 ? -1 : file_open_in(root, place, O_PATH | O_DIRECTORY);
 
 	if (lower < 0)
-		return errno == ENOENT || error_errno(err, "cannot open %s", path);
-	if (!text_is(file_fd_path(stage->arena, lower), path))
+		return errno == ENOENT || error_errno(err, "cannot open the image's %s", place);
+	if (!text_is(file_path_in(stage->arena, root, lower), place))
 		return error_refuse(err, "writable", "try again",
 		                    "the image's %s changed while it was checked", place);
 	return is_bare(lower) || overlay(stage, plan, writable, lower, err);
@@ -187,8 +197,12 @@ static bool keep_image_files(struct stage *stage, const struct plan *plan, struc
 
 bool stage_mounts(struct stage *stage, const struct plan *plan, struct error *err)
 {
+	bool judged = !tier_allows_any(&plan->tier->allow.host_paths);
+
+	if (judged && !pin(stage, plan, &plan->facts->root, err))
+		return false;
 	array_each(bind, &plan->facts->binds)
-		if (!tier_allows_any(&plan->tier->allow.host_paths) && !pin(stage, bind, err))
+		if (judged && !pin(stage, plan, bind, err))
 			return false;
 	json_each(mount, json_get(plan->document, "mounts"))
 		if (plan_is_writable_mount(mount) && spec_mount_has(mount, "tmpcopyup") &&

@@ -14,8 +14,9 @@ struct stage {
 };
 
 /*
- * Points each bind at a mount of the very file that was judged, which no rename or symlink can
- * swap. Puts an overlay at each writable path where the image has files. Changes the plan's spec.
+ * Points the root and each bind at a mount of the very file that was judged, which no rename or
+ * symlink can swap. Puts an overlay at each writable path where the image has files. Changes the
+ * plan's spec.
  */
 bool stage_mounts(struct stage *stage, const struct plan *plan, struct error *err);
 

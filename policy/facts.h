@@ -6,15 +6,19 @@
 
 #include "spec/json.h"
 
-/* The source of one bind mount. */
+/* The source of one bind mount, or the root filesystem. */
 struct bind_fact {
-	struct json *mount;
-	const char *path; /* What it resolves to; if it is not `found`, as written. */
+	struct json *mount; /* NULL for the root. */
+	const char *path;   /* What it resolves to; if it is not `found`, as written. */
 	bool found;
 	mode_t mode;
 	dev_t device, special_device;
 	ino_t inode;
-	struct strv aliases;       /* The host's other names for it, and for mounts beneath it. */
+	struct strv aliases;    /* The host's other names for it, for mounts beneath it, and for an
+	                           overlay's layers. */
+	const char *lost_layer; /* One that cannot be found, or NULL. */
+	bool writable_beneath;  /* A recursive bind would bring a mount that is not read-only. */
+	bool has_programs;      /* For the root: it has a /bin, as no daemon's folder does. */
 	const char *engine_socket; /* One that lies beneath it, or NULL. */
 };
 
@@ -52,9 +56,10 @@ struct namespace_fact {
 struct facts {
 	bool local; /* False for a spec from another node, which is judged by its text alone. */
 	bool rootless;
-	int64_t oom_score_adj; /* Ours, which a process inherits unless its spec has one. */
-	int64_t memory;        /* The node's, in bytes; 0 for another node. */
-	const char *rootfs;
+	int64_t oom_score_adj;       /* Ours, which a process inherits unless its spec has one. */
+	int64_t memory;              /* The node's, in bytes; 0 for another node. */
+	const char *bundle, *rootfs; /* Resolved; NULL for another node. */
+	struct bind_fact root;
 	const char *image_home; /* With HOME unset, the home that the image gives its own user; or
 	                           NULL. */
 	struct strv private_paths; /* No bind may contain these. */

@@ -60,23 +60,51 @@ static bool is_in_folder(struct arena *arena, const char *path, const char *fold
 	return false;
 }
 
-/* A hostPath volume can name another pod's files, so a pod that we know gets only its own. */
+/* A hostPath volume can name another pod's files, so a pod gets only its own. */
 static bool is_pod_file(struct arena *arena, const char *path, const struct pod *pod)
 {
 	const struct engine *cri = &engine_kubernetes;
 
-	return is_in_folder(arena, path, cri->pods.files, pod->uid, &cri->pods.own_files) ||
+	if (pod->role == POD_NONE)
+		return false;
+	return have_any(path, &cri->pods.volumes) ||
+	       is_in_folder(arena, path, cri->pods.files, pod->uid, &cri->pods.own_files) ||
 	       is_in_folder(arena, path, cri->pods.sandbox_files, pod->sandbox_id,
 	                    &cri->pods.own_sandbox_files);
 }
 
-static bool is_container_file(struct arena *arena, const char *path, const struct path_use *use)
+bool paths_is_image(const char *path)
 {
 	engines_each(engine)
-		if (have_any(path, &engine->container_files) ||
-		    (use->alias && have_any(path, &engine->pods.shared_volumes)))
+		if (have_any(path, &engine->images))
 			return true;
-	return is_pod_file(arena, path, use->pod);
+	return false;
+}
+
+static bool is_engines_root(const char *path)
+{
+	engines_each(engine)
+		if (have_any(path, &engine->made_roots))
+			return true;
+	return paths_is_image(path);
+}
+
+/* A pod's author names the folders in its volumes, and could imitate any engine's there. */
+static bool is_in_pod_volume(struct arena *arena, const char *path)
+{
+	return is_in_folder(arena, path, engine_kubernetes.pods.files, NULL,
+	                    &engine_kubernetes.pods.own_files);
+}
+
+static bool is_container_file(struct arena *arena, const char *path, const struct path_use *use)
+{
+	if (is_pod_file(arena, path, use->pod) ||
+	    (use->alias && have_any(path, &engine_kubernetes.pods.shared_volumes)))
+		return true;
+	engines_each(engine)
+		if (have_any(path, &engine->container_files))
+			return !is_in_pod_volume(arena, path);
+	return false;
 }
 
 static bool is_harmless(const char *path, bool read_only)
@@ -101,6 +129,8 @@ const char *paths_protected(struct arena *arena, const char *path, const struct 
 	const char *tree;
 
 	if (is_harmless(path, use->read_only))
+		return NULL;
+	if (use->root && is_engines_root(path) && !is_in_pod_volume(arena, path))
 		return NULL;
 	if ((tree = overlapping(path, &system_trees)))
 		return tree;

@@ -7,6 +7,7 @@ struct path_use {
 	bool read_only;
 	bool alias; /* It is another name for the source, not the one that was asked for. */
 	const struct pod *pod;
+	bool root; /* It is to be the container's root filesystem. */
 };
 
 /* The protected path that `path` is, contains or lies inside; or NULL. */
@@ -15,6 +16,9 @@ const char *paths_protected(struct arena *arena, const char *path, const struct 
 /* Whether an entry of the policy's allow.host_paths covers the path. */
 bool paths_allowed(struct arena *arena, const struct strv *entries, const char *path,
                    bool read_only);
+
+/* Whether it lies where an engine keeps its images. */
+bool paths_is_image(const char *path);
 
 /* Whether `pattern` matches some of the path's components in a row. */
 bool paths_have(const char *path, const char *pattern);

@@ -1,4 +1,4 @@
-/* What each bind mount's source really is. */
+/* What each bind mount's source, and the root filesystem, really is. */
 #include "host/survey/survey.h"
 
 #include <errno.h>
@@ -11,6 +11,8 @@
 #include "engine/engine.h"
 #include "host/survey/mounts.h"
 #include "policy/paths.h"
+
+#define MAX_LAYERS 1024
 
 struct binds_survey {
 	struct arena *arena;
@@ -77,40 +79,100 @@ static bool find_engine_socket(struct binds_survey *s, int directory, struct bin
 	return true;
 }
 
+/* Where a descriptor is: its path, and its mount's id. */
+static bool locate(struct binds_survey *s, int fd, const char *name, const char **path,
+                   const char **mount_id, struct error *err)
+{
+	struct statx mount;
+
+	*path = file_fd_path(s->arena, fd);
+	if (!*path || statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &mount) < 0)
+		return error_errno(err, "cannot examine the bind source %s", name);
+	if (!(mount.stx_mask & STATX_MNT_ID))
+		return error_advise(err, "use Linux 5.8 or later",
+		                    "this kernel does not say which mount %s is on", name);
+	*mount_id = arena_printf(s->arena, "%llu", mount.stx_mnt_id);
+	return s->mounts.count || mounts_read(s->arena, &s->mounts, err);
+}
+
+/* An overlay has a device of its own, so only its options say what it shows. Layers add layers. */
+static bool add_layers(struct binds_survey *s, struct mount_view *view, struct bind_fact *bind,
+                       struct error *err)
+{
+	for (size_t i = 0; i < view->layers.count; i++) {
+		struct mount_layer layer = view->layers.items[i];
+		AUTO_CLOSE int fd = layer.path[0] == '/' && i < MAX_LAYERS
+		                            ? open(layer.path, O_PATH | O_CLOEXEC)
+		                            : -1;
+		const char *path = NULL, *mount_id = NULL;
+
+		if (fd < 0) {
+			bind->lost_layer = layer.path;
+			return true;
+		}
+		if (!locate(s, fd, layer.path, &path, &mount_id, err))
+			return false;
+		path = path_clean(s->arena, arena_printf(s->arena, "%s/%s", path, layer.below));
+		strv_add_once(s->arena, &view->aliases, path);
+		if (!mounts_view(s->arena, &s->mounts, mount_id, path, false, view))
+			bind->lost_layer = layer.path;
+	}
+	return true;
+}
+
 /* Everything is read from one descriptor, so that all of it is about the same file. */
 static bool examine(struct binds_survey *s, const char *source, struct bind_fact *bind,
                     struct error *err)
 {
 	AUTO_CLOSE int fd = open(source, O_PATH | O_CLOEXEC);
-	struct statx mount;
+	bool recursive = !bind->mount || spec_mount_has(bind->mount, "rbind");
+	const char *path = NULL, *mount_id = NULL;
+	struct mount_view view = { 0 };
 	struct stat status;
 
 	if (fd < 0)
 		return true;
-
-	const char *path = file_fd_path(s->arena, fd);
-
-	if (!path || fstat(fd, &status) < 0 ||
-	    statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &mount) < 0)
+	if (fstat(fd, &status) < 0)
 		return error_errno(err, "cannot examine the bind source %s", source);
-	if (!(mount.stx_mask & STATX_MNT_ID))
-		return error_advise(err, "use Linux 5.8 or later",
-		                    "this kernel does not say which mount %s is on", source);
-	if (!s->mounts.count && !mounts_read(s->arena, &s->mounts, err))
+	if (!locate(s, fd, source, &path, &mount_id, err))
 		return false;
-
 	/* A link in /proc can lead to a file that is on no mount of ours, and so cannot be judged.
 	 */
-	if (!mounts_aliases(s->arena, &s->mounts, arena_printf(s->arena, "%llu", mount.stx_mnt_id),
-	                    path, spec_mount_has(bind->mount, "rbind"), &bind->aliases))
+	if (!mounts_view(s->arena, &s->mounts, mount_id, path, recursive, &view))
 		return true;
+
+	/* An engine has chosen an image's layers, and names them from a folder of its own. */
+	bool image = paths_is_image(path);
+
+	if (!image && !add_layers(s, &view, bind, err))
+		return false;
 	bind->found = true;
 	bind->path = path;
+	bind->aliases = view.aliases;
+	bind->writable_beneath = view.writable_beneath;
 	bind->mode = status.st_mode;
 	bind->device = status.st_dev;
 	bind->special_device = status.st_rdev;
 	bind->inode = status.st_ino;
-	return !S_ISDIR(status.st_mode) || find_engine_socket(s, fd, bind, err);
+	if (!bind->mount)
+		bind->has_programs = fstatat(fd, "bin", &status, AT_SYMLINK_NOFOLLOW) == 0;
+	return !S_ISDIR(bind->mode) || (image && !bind->mount) ||
+	       find_engine_socket(s, fd, bind, err);
+}
+
+static bool survey_root(struct binds_survey *s, const struct survey *survey, struct facts *facts,
+                        struct error *err)
+{
+	const char *given = json_get_text(survey->spec, "root.path");
+
+	facts->root.path =
+	        facts->local
+	                ? facts->rootfs
+	                : path_clean(s->arena, path_from(s->arena, "/bundle", given ? given : ""));
+	facts->root.has_programs = !facts->local;
+	if (!facts->local || tier_allows_any(&survey->tier->allow.host_paths))
+		return true;
+	return examine(s, facts->rootfs, &facts->root, err);
 }
 
 bool survey_binds(const struct survey *survey, struct facts *facts, struct error *err)
@@ -130,5 +192,5 @@ bool survey_binds(const struct survey *survey, struct facts *facts, struct error
 			return false;
 		array_push(s.arena, &facts->binds, bind);
 	}
-	return true;
+	return survey_root(&s, survey, facts, err);
 }

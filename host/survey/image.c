@@ -16,7 +16,6 @@
 
 struct walk {
 	struct arena *arena;
-	const char *rootfs;
 	int root;
 	int64_t uid, gid; /* The final user's, on the host. */
 };
@@ -43,14 +42,13 @@ static bool is_open(const struct walk *walk, const char *path)
 
 static bool describe(const struct walk *walk, int fd, struct image_fact *fact, struct error *err)
 {
-	const char *on_host = file_fd_path(walk->arena, fd);
-	const char *inside = on_host ? path_within(on_host, walk->rootfs) : NULL;
+	const char *inside = file_path_in(walk->arena, walk->root, fd);
 	struct stat status;
 
 	if (!inside || fstat(fd, &status) < 0)
 		return error_set(err, "%.200s moved in the image while it was examined",
 		                 fact->asked);
-	fact->path = path_clean(walk->arena, inside);
+	fact->path = inside;
 	fact->not_directory = !S_ISDIR(status.st_mode);
 	fact->closed = !is_open(walk, fact->path);
 	return true;
@@ -143,7 +141,6 @@ bool survey_image(const struct survey *survey, struct facts *facts, struct error
 	AUTO_CLOSE int root = open(facts->rootfs, O_PATH | O_CLOEXEC);
 	struct walk walk = {
 		survey->arena,
-		facts->rootfs,
 		root,
 		spec_host_id(spec, "uidMappings", plan_final_uid(process, survey->tier)),
 		spec_host_id(spec, "gidMappings", plan_final_gid(process, survey->tier)),

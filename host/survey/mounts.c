@@ -40,19 +40,24 @@ struct mount_table mounts_parse(struct arena *arena, const char *text)
 	char *rest = arena_strdup(arena, text);
 
 	for (char *line; (line = strsep(&rest, "\n"));) {
-		char *fields[5];
+		char *fields[6];
 
 		for (size_t i = 0; i < LENGTH(fields); i++)
 			fields[i] = strsep(&line, " ");
 
-		char *type = line ? strstr(line, " - ") : NULL;
+		char *last = line ? strstr(line, "- ") : NULL;
 
-		if (!type)
+		if (!last)
 			continue;
-		type += strlen(" - ");
+		last += strlen("- ");
+
+		const char *type = strsep(&last, " ");
+
+		strsep(&last, " ");
 		array_push(arena, &table,
 		           (struct mount_entry){ fields[0], fields[2], unescape(fields[3]),
-		                                 unescape(fields[4]), strsep(&type, " ") });
+		                                 unescape(fields[4]), type,
+		                                 !text_after(fields[5], "ro"), last ? last : "" });
 	}
 	return table;
 }
@@ -79,11 +84,46 @@ static bool is_engine_view(const struct mount_table *table, const struct mount_e
 	return false;
 }
 
-static void add_names(struct arena *arena, const struct mount_table *table,
-                      const struct mount_entry *mount, const char *below, struct strv *names)
+/* The node's own root was mounted somewhere else, where its layers' paths had a meaning. */
+static bool is_nodes_root(const struct mount_table *table, const struct mount_entry *mount)
 {
+	array_each(other, table)
+		if (text_is(other->point, "/") && text_is(other->device, mount->device))
+			return true;
+	return false;
+}
+
+static void add_layers(struct arena *arena, const struct mount_entry *mount, const char *inner,
+                       struct mount_view *view)
+{
+	const struct strv keys = STRV("lowerdir", "upperdir", "lowerdir+", "datadir+");
+	struct strv options = strv_split(arena, mount->options, ",");
+
+	strv_each(option, &options) {
+		char *value = arena_strdup(arena, option);
+		const char *key = strsep(&value, "=");
+
+		if (!value || !strv_has(&keys, key))
+			continue;
+
+		struct strv paths =
+		        strv_split(arena, unescape(value), text_is(key, "lowerdir") ? ":" : "");
+
+		/* A backslash is overlay's own escape in some of these, and not in others. */
+		strv_each(path, &paths)
+			array_push(arena, &view->layers,
+			           (struct mount_layer){ strchr(value, '\\') ? "" : path, inner });
+	}
+}
+
+static void add_names(struct arena *arena, const struct mount_table *table,
+                      const struct mount_entry *mount, const char *below, struct mount_view *view)
+{
+	struct strv *names = &view->aliases;
 	const char *inner = path_clean(arena, arena_printf(arena, "%s/%s", mount->root, below));
 
+	if (text_is(mount->type, "overlay") && !is_nodes_root(table, mount))
+		add_layers(arena, mount, inner, view);
 	for (size_t i = 0; i < LENGTH(kernel_filesystems); i++)
 		if (text_is(mount->type, kernel_filesystems[i].type))
 			strv_add_once(arena, names, kernel_filesystems[i].usual_place);
@@ -99,8 +139,8 @@ static void add_names(struct arena *arena, const struct mount_table *table,
 	}
 }
 
-bool mounts_aliases(struct arena *arena, const struct mount_table *table, const char *id,
-                    const char *path, bool recursive, struct strv *aliases)
+bool mounts_view(struct arena *arena, const struct mount_table *table, const char *id,
+                 const char *path, bool recursive, struct mount_view *view)
 {
 	bool found = false;
 
@@ -108,10 +148,11 @@ bool mounts_aliases(struct arena *arena, const struct mount_table *table, const 
 		const char *below = path_within(path, mount->point);
 
 		if (below && text_is(mount->id, id)) {
-			add_names(arena, table, mount, below, aliases);
+			add_names(arena, table, mount, below, view);
 			found = true;
 		} else if (recursive && !below && path_within(mount->point, path)) {
-			add_names(arena, table, mount, "", aliases);
+			add_names(arena, table, mount, "", view);
+			view->writable_beneath |= mount->writable;
 		}
 	}
 	return found;

@@ -9,6 +9,8 @@ struct mount_entry {
 	const char *root;  /* What it shows, as a path in its filesystem. */
 	const char *point; /* Where it shows it. */
 	const char *type;
+	bool writable;
+	const char *options; /* Its filesystem's, as the kernel escapes them. */
 };
 
 struct mount_table {
@@ -21,9 +23,23 @@ bool mounts_read(struct arena *arena, struct mount_table *table, struct error *e
 /* The same from text in the format of /proc/PID/mountinfo. */
 struct mount_table mounts_parse(struct arena *arena, const char *text);
 
+/* What a bind of a path would show. */
+struct mount_view {
+	struct strv aliases; /* The other names of the path, and of the mounts beneath it. */
+	bool writable_beneath;
+	struct {
+		struct mount_layer {
+			const char
+			        *path; /* As it was given to an overlay; "" if it cannot be read. */
+			const char *below; /* The part of it that is shown. */
+		} * items;
+		size_t count;
+	} layers;
+};
+
 /*
- * Adds the other names of `path`, which is on the mount `id`; with `recursive`, also those of the
- * mounts beneath it. False if the table has no such mount.
+ * Adds to the view of `path`, which is on the mount `id`; with `recursive`, also that of the mounts
+ * beneath it. False if the table has no such mount.
  */
-bool mounts_aliases(struct arena *arena, const struct mount_table *table, const char *id,
-                    const char *path, bool recursive, struct strv *aliases);
+bool mounts_view(struct arena *arena, const struct mount_table *table, const char *id,
+                 const char *path, bool recursive, struct mount_view *view);

@@ -162,6 +162,7 @@ struct facts *survey_host(const struct survey *survey, struct error *err)
 	struct facts *facts = arena_alloc(survey->arena, sizeof(*facts));
 
 	facts->local = survey->bundle;
+	facts->bundle = survey->bundle;
 	if (facts->local) {
 		facts->rootless = node_is_rootless();
 		facts->memory = node_memory();

@@ -20,17 +20,23 @@ static void clamp_oom_score(struct plan *plan, const struct json *process)
 		edit_set_int(plan, "oomScoreAdj", lowest);
 }
 
+static bool allows_negative_nice(const struct json *rlimit)
+{
+	return text_is(json_get_text(rlimit, "type"), "RLIMIT_NICE") && json_get(rlimit, "hard") &&
+	       json_get_int(rlimit, "hard", INT64_MAX) > NICE_ZERO;
+}
+
+/* To the kernel's default, which any runtime has the privilege to set. */
 static void clamp_nice(struct plan *plan, const struct json *process)
 {
-	const struct strv bounds = STRV("hard", "soft");
 	struct json *rlimits = json_copy(plan->arena, json_get(process, "rlimits"));
 
-	json_each(rlimit, rlimits)
-		strv_each(bound, &bounds)
-			if (text_is(json_get_text(rlimit, "type"), "RLIMIT_NICE") &&
-			    json_get(rlimit, bound) &&
-			    json_get_int(rlimit, bound, INT64_MAX) > NICE_ZERO)
-				json_set_int(rlimit, bound, NICE_ZERO);
+	json_each(rlimit, rlimits) {
+		if (allows_negative_nice(rlimit)) {
+			json_set_int(rlimit, "hard", 0);
+			json_set_int(rlimit, "soft", 0);
+		}
+	}
 	edit_set(plan, "rlimits", rlimits);
 }
 

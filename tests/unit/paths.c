@@ -55,12 +55,18 @@ static const char *aliases(const char *id, const char *path, bool recursive)
 	        "1 0 8:1 /@ / rw shared:1 - btrfs /dev/sda1 rw\n"
 	        "2 1 8:1 /@/etc /var/lib/docker/volumes/v/_data rw - btrfs /dev/sda1 rw\n"
 	        "3 1 8:1 /@ /run/view rw - btrfs /dev/sda1 rw\n"
-	        "4 1 0:9 / /srv/my\\040project/p rw - proc proc rw\n");
-	struct strv names = { 0 };
+	        "4 1 0:9 / /srv/my\\040project/p rw - proc proc rw\n"
+	        "5 1 0:10 / /mnt/o rw shared:2 - overlay none "
+	        "rw,lowerdir=/a\\040b:/c::/d,upperdir=/u:v,workdir=/w\n"
+	        "6 1 0:11 / /mnt/e rw - overlay none rw,lowerdir=/a\\134:b\n");
+	struct mount_view view = { 0 };
 
-	return mounts_aliases(test_arena(), &table, id, path, recursive, &names)
-	               ? strv_join(test_arena(), &names, " ")
-	               : "unknown";
+	if (!mounts_view(test_arena(), &table, id, path, recursive, &view))
+		return "unknown";
+	array_each(layer, &view.layers)
+		strv_add(test_arena(), &view.aliases,
+		         arena_printf(test_arena(), "[%s]%s", layer->path, layer->below));
+	return strv_join(test_arena(), &view.aliases, " ");
 }
 
 Test(paths, the_mount_table_sees_through_binds)
@@ -68,5 +74,30 @@ Test(paths, the_mount_table_sees_through_binds)
 	cr_expect_str_eq(aliases("2", "/var/lib/docker/volumes/v/_data/ssh", false), "/etc/ssh");
 	cr_expect_str_eq(aliases("1", "/srv/my project", false), "");
 	cr_expect_str_eq(aliases("1", "/srv/my project", true), "/proc");
+	cr_expect_str_eq(aliases("5", "/mnt/o/x", false), "[/a b]/x [/c]/x [/d]/x [/u:v]/x");
+	cr_expect_str_eq(aliases("6", "/mnt/e", false), "[]/ []/");
 	cr_expect_str_eq(aliases("9", "/srv", false), "unknown");
+}
+
+Test(paths, every_storage_drivers_root_passes_and_is_no_bind_source)
+{
+	const struct pod none = { POD_NONE };
+	const struct strv roots =
+	        STRV("/var/lib/docker/overlay2/i/merged",
+	             "/var/lib/docker/100000.100000/overlay2/i/merged",
+	             "/var/lib/docker/rootfs/overlayfs/i", "/var/lib/docker/1.1/rootfs/overlayfs/i",
+	             "/var/lib/docker/vfs/dir/i", "/var/lib/docker/btrfs/subvolumes/i",
+	             "/var/lib/docker/zfs/graph/i", "/var/lib/docker/devicemapper/mnt/i/rootfs",
+	             "/var/lib/containers/storage/overlay/i/merged",
+	             "/run/k3s/containerd/io.containerd.runtime.v2.task/k8s.io/i/rootfs",
+	             "/var/lib/containerd/io.containerd.snapshotter.v1.native/snapshots/7");
+
+	strv_each(root, &roots) {
+		cr_expect_null(paths_protected(test_arena(), root,
+		                               &(struct path_use){ .pod = &none, .root = true }),
+		               "%s", root);
+		cr_expect_not_null(
+		        paths_protected(test_arena(), root, &(struct path_use){ .pod = &none }),
+		        "%s", root);
+	}
 }

@@ -115,4 +115,6 @@ void edit_item(struct plan *plan, const char *path, struct json *item, const cha
 	list->frozen = false;
 	json_filter(list, is_same, item);
 	list->frozen = true;
+	/* The facts may still point at it. */
+	json_freeze(item, false);
 }

@@ -1,5 +1,6 @@
 /* The half that the engine sees. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -21,12 +22,33 @@ static bool await_minder(const struct keeper *keeper, int runtier, struct keeper
 	       keeper_receive_report(keeper->link, report);
 }
 
-static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
+/*
+ * When either end of this pipe is closed, the kernel sends the other's owner the signal that it was
+ * told to. So the sandbox is killed however we end, even along with the minder.
+ */
+static bool set_tripwire(pid_t sandbox, int ends[2], struct error *err)
+{
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "the keeper cannot make a pipe");
+	for (int i = 0; i < 2; i++)
+		if (fcntl(ends[i], F_SETSIG, SIGKILL) < 0 ||
+		    fcntl(ends[i], F_SETOWN, sandbox) < 0 || fcntl(ends[i], F_SETFL, O_ASYNC) < 0)
+			return errno == ESRCH ||
+			       error_errno(err, "the keeper cannot tie its sandbox to itself");
+	return true;
+}
+
+static bool settle(const struct keeper *keeper, pid_t sandbox, int tripwire[2], struct error *err)
 {
 	bool owns = keeper->pid_file;
 
-	return shed_mounts(sandbox, owns ? SANDBOX_NAMESPACES : 0, err) &&
-	       shed_everything(owns, err);
+	if (owns && !set_tripwire(sandbox, tripwire, err))
+		return false;
+
+	AUTO_CLOSE int pidfd = process_open(sandbox);
+
+	return shed_mounts(pidfd, owns ? SANDBOX_NAMESPACES : 0, err) &&
+	       shed_everything(false, err);
 }
 
 /* Returns the minder's last word, or -1 if it had none. */
@@ -56,15 +78,13 @@ static int give_up(const struct keeper *keeper, int runtier, const struct keeper
 int front_run(struct keeper *keeper, int runtier)
 {
 	struct keeper_report report = { .status = -1, .error = "the keeper's minder was killed" };
+	int tripwire[2] = { -1, -1 };
 	struct error err;
 
 	shed_descriptors(keeper, runtier, -1);
 	if (!await_minder(keeper, runtier, &report) || report.status != 0)
 		return give_up(keeper, runtier, &report);
-
-	int sandbox = process_open(report.sandbox);
-
-	if (!settle(keeper, sandbox, &err)) {
+	if (!settle(keeper, report.sandbox, tripwire, &err)) {
 		report.status = -1;
 		snprintf(report.error, sizeof(report.error), "%.500s", err.text);
 		return give_up(keeper, runtier, &report);
@@ -77,7 +97,7 @@ int front_run(struct keeper *keeper, int runtier)
 	if (status >= 0)
 		return status;
 	if (keeper->pid_file) {
-		process_send(sandbox, SIGKILL);
+		close(tripwire[1]);
 		children_outlive();
 	}
 	return KEEPER_LOST;

@@ -89,6 +89,15 @@ static void sweep(const struct record *record)
 	sweep_sockets(record);
 }
 
+/* To the engine it has ended with its keeper, whatever runsc still sees of it. */
+static bool has_ended(const struct call *call)
+{
+	if (call->record->process.pid)
+		return !process_is_alive(call->arena, &call->record->process);
+	return text_is(json_get_text(runtime_state(call, &(struct error){ 0 }), "status"),
+	               "stopped");
+}
+
 int runsc_delete(struct call *call, struct error *err)
 {
 	const struct record *record = call->record;
@@ -96,8 +105,7 @@ int runsc_delete(struct call *call, struct error *err)
 	if (record->pod.role == POD_SANDBOX)
 		let_members_go_first(record);
 	runsc_member_cancel(call);
-	/* To the engine it has ended with its keeper, whatever runsc still sees of it. */
-	if (record->process.pid && !process_is_alive(call->arena, &record->process))
+	if (!options_has(&call->command.options, "force") && has_ended(call))
 		options_set(call->arena, &call->command.options, "force", NULL);
 
 	int status = runsc_forward(call, err);

@@ -13,10 +13,6 @@ static int report_state(struct call *call, struct error *err)
 {
 	const struct record *record = call->record;
 	struct call asking = runtime_aside(call, VERB_STATE);
-
-	if (!record->sandbox.pid && record->pod.role != POD_MEMBER)
-		return runsc_forward(call, err);
-
 	int status = runsc_forward(&asking, err);
 
 	/* Asked again, it gives its reason where the caller expects it. */
@@ -27,6 +23,12 @@ static int report_state(struct call *call, struct error *err)
 
 	if (!state)
 		return -1;
+	/* runsc takes a paused sandbox for paused even once it is dead. */
+	if (text_is(json_get_text(state, "status"), "paused") &&
+	    !process_find(call->arena, json_get_int(state, "pid", 0), &(struct process){ 0 })) {
+		json_set_text(state, "status", "stopped");
+		json_set_int(state, "pid", -1);
+	}
 	if (json_get_int(state, "pid", 0) > 0 && record->process.pid)
 		json_set_int(state, "pid", record->process.pid);
 	if (call->output)
@@ -93,20 +95,11 @@ static int exec_detached(const struct call *call, struct error *err)
 	               : -1;
 }
 
-/* Both halves of a keeper can be killed at once, and then nothing has ended its sandbox. */
-static bool end_if_unkept(const struct record *record, struct error *err)
-{
-	return !record->sandbox.pid || process_is_alive(record->arena, &record->process) ||
-	       process_signal(record->arena, &record->sandbox, SIGKILL, err);
-}
-
 static int call_runsc(struct call *call, struct error *err)
 {
 	bool member = call->record->pod.role == POD_MEMBER;
 	bool detached = options_has(&call->command.options, "detach");
 
-	if (!end_if_unkept(call->record, err))
-		return -1;
 	switch (call->command.verb) {
 	case VERB_CREATE:
 		return member ? runsc_member_create(call, err) : runsc_sandbox_create(call, err);

@@ -12,7 +12,8 @@
 static const struct strv capability_sets =
         STRV("bounding", "effective", "permitted", "inheritable", "ambient");
 
-struct plan *invariants_plan(const struct policy *policy, enum tier_level level, struct json *spec)
+struct plan *invariants_survey(const struct policy *policy, enum tier_level level,
+                               struct json *spec)
 {
 	struct plan *plan = arena_alloc(spec->arena, sizeof(*plan));
 	const struct tier *tier = &policy->tiers[level];
@@ -25,6 +26,13 @@ struct plan *invariants_plan(const struct policy *policy, enum tier_level level,
 		               .pod = choice_find_pod(spec, true),
 		               .runtime = *policy_runtime(policy, tier->runtime) };
 	plan->facts = survey_host(&(struct survey){ spec->arena, spec, tier, &plan->pod }, &err);
+	return plan;
+}
+
+struct plan *invariants_plan(const struct policy *policy, enum tier_level level, struct json *spec)
+{
+	struct plan *plan = invariants_survey(policy, level, spec);
+
 	plan_make(plan);
 	return plan;
 }

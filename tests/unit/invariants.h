@@ -10,3 +10,7 @@ struct plan *invariants_plan(const struct policy *policy, enum tier_level level,
  */
 const char *invariants_check(struct arena *arena, const struct policy *policy,
                              enum tier_level level, struct buffer text);
+
+/* The same plan, before its rules have run. */
+struct plan *invariants_survey(const struct policy *policy, enum tier_level level,
+                               struct json *spec);

@@ -1,4 +1,8 @@
 /* The invariants, over engines' specs with seeded changes. */
+#include <seccomp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "tests/unit/invariants.h"
 #include "tests/unit/support.h"
 
@@ -37,11 +41,16 @@ static const struct {
 	{ "process.env", "[null,['HOME=/'],['HOME='],['HOME=/root','A=1','HOME=/app'],['HOME=/etc/"
 	                 "x'],['HOME=/data'],['HOME=/tmp/h'],['HOME=rel']]" },
 	{ "process.oomScoreAdj", "[null,-1000,1e2]" },
+	{ "process.rlimits",
+	  "[null,[{'type':'RLIMIT_NICE','hard':40,'soft':30}],[{'type':'RLIMIT_NICE','hard':5}]]" },
 	{ "root.readonly", "[null,true,false]" },
 	{ "mounts", "[null,[],[{'destination':'/run','type':'tmpfs'},{'destination':'/run/"
 	            "s','type':'bind','source':'/srv/s'}],"
 	            "[{'destination':'/var','source':'/srv/v','options':['rbind','ro'],'x':1}],"
-	            "[{'destination':'tmp/','type':'tmpfs','options':['size=0']}]]" },
+	            "[{'destination':'tmp/','type':'tmpfs','options':['size=0']}],"
+	            "[{'destination':'/"
+	            "a','type':'tmpfs','options':['size=1m,size=9t','nr_inodes=0']},{'destination':"
+	            "'/b','type':'tmpfs','options':['size=1k','nr_blocks=1g']}]]" },
 	{ "annotations", "[null,{'runtier.writable':'/a, "
 	                 "/a/b,/var/cache'},{'run.oci.x':'1','k':'a\\u0000b','K':null}]" },
 	{ "linux.resources", "[null,{},{'pids':null},{'unified':{'pids.max':'max','cpu.max':'max "
@@ -96,6 +105,43 @@ Test(properties, hardening_holds_the_tier_never_loosens_is_lossless_idempotent_a
 	}
 	cr_expect_gt(admitted, ROUNDS * 3 / 4, "only %u specs were admitted, and so checked",
 	             admitted);
+}
+
+/* The child may get memory and exit, and is killed for any other system call. */
+static bool plans_in_silence(struct plan *plan)
+{
+	const int calls[] = { SCMP_SYS(brk),       SCMP_SYS(mmap),    SCMP_SYS(munmap),
+		              SCMP_SYS(mprotect),  SCMP_SYS(madvise), SCMP_SYS(sigaltstack),
+		              SCMP_SYS(exit_group) };
+	pid_t child = fork();
+	int status = -1;
+
+	if (child == 0) {
+		scmp_filter_ctx filter = seccomp_init(SCMP_ACT_KILL_PROCESS);
+
+		for (size_t i = 0; i < LENGTH(calls); i++)
+			seccomp_rule_add(filter, SCMP_ACT_ALLOW, calls[i], 0);
+		/* glibc's qsort asks once how much memory there is. */
+		seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(sysinfo), 0);
+		if (seccomp_load(filter) != 0)
+			_exit(1);
+		plan_make(plan);
+		_exit(0);
+	}
+	return waitpid(child, &status, 0) == child && status == 0;
+}
+
+Test(properties, the_rules_do_no_io)
+{
+	for (unsigned round = 0; round < ROUNDS / 6; round++) {
+		AUTO_ARENA struct arena *arena = arena_new();
+		struct json *spec = changed_spec(arena);
+		struct plan *plan = invariants_survey(test_policy(test_pick(policies)),
+		                                      test_random(TIER_COUNT), spec);
+
+		cr_assert(plans_in_silence(plan), "round %u: %s", round,
+		          json_print(spec, JSON_COMPACT).data);
+	}
 }
 
 static void gather_members(struct json *value, struct json *members)

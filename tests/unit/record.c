@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "ctl/configure/target.h"
 #include "runtime/runtime.h"
 #include "tests/unit/support.h"
 
@@ -58,4 +59,21 @@ Test(record, one_that_is_cut_short_or_lacks_a_control_is_damaged)
 	cr_expect_not(
 	        record_parse(&record, json_print(object, JSON_LINE), runtime_traits_at, &err));
 	expect_contains(err.text, "controls.non_root is missing");
+}
+
+Test(record, every_stored_one_opens)
+{
+	struct strv files = { 0 };
+	struct error err;
+
+	target_glob(test_arena(), SRCDIR "/tests/fixtures/records/*.json", &files);
+	cr_assert_geq(files.count, 6);
+	strv_each(file, &files) {
+		struct record record = { .arena = test_arena() };
+		struct buffer text = test_fixture(text_after(file, SRCDIR "/tests/fixtures/"));
+
+		cr_expect(record_parse(&record, text, runtime_traits_at, &err), "%s: %s", file,
+		          err.text);
+		cr_expect(record.process.pid > 0 && record.tier.non_root, "%s", file);
+	}
 }

@@ -318,3 +318,46 @@ Test(rules, an_update_changes_only_what_it_names_and_within_the_tier)
 	expect_json(clamped(SPEC_RESOURCES, "{'unified':{'cgroup.procs':'1','pids.max':'max'}}"),
 	            "{'unified':{'pids.max':'512'}}");
 }
+
+Test(rules, a_tmpfs_is_bounded_as_the_kernel_would_read_its_options)
+{
+	static const char *const cases[][3] = {
+		{ "'size=1m'", "1m", "1024" },
+		{ "'size=0x40000000','nr_inodes=5'", "0x40000000", "5" },
+		{ "'size=500g'", "8589934592", "2097152" },
+		{ "'size=1m','mode=755,size=9t'", "8589934592", "2097152" },
+		{ "'size=9t,size=8m'", "8388608", "2048" },
+		{ "'size=1m','nr_blocks=1g'", "8589934592", "2097152" },
+		{ "'size=16e'", "536870912", "131072" },
+		{ "'nr_inodes=0'", "536870912", "131072" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		const struct json *mounts = hardened(
+		        arena_printf(
+		                test_arena(),
+		                "{'mounts':[{'destination':'/w','type':'tmpfs','options':[%s]}]}",
+		                cases[i][0]),
+		        "{}", "mounts");
+		const struct json *mount = json_item(mounts, mounts->count - 1);
+
+		cr_expect_str_eq(spec_mount_value(mount, "size="), cases[i][1], "%s", cases[i][0]);
+		cr_expect_str_eq(spec_mount_value(mount, "nr_inodes="), cases[i][2], "%s",
+		                 cases[i][0]);
+	}
+}
+
+Test(rules, a_pod_keeps_the_kubelets_oom_scores_and_nothing_else_goes_below_zero)
+{
+	const char *shielded = "{'process':{'oomScoreAdj':-997}}",
+	           *exempt = "{'process':{'oomScoreAdj':-1000}}";
+
+	expect_json(hardened(shielded, "{}", "process.oomScoreAdj"), "0");
+	expect_json(json_get(plan_for("kubernetes-1.34/app", shielded, "{}")->document,
+	                     "process.oomScoreAdj"),
+	            "-997");
+	expect_json(json_get(plan_for("kubernetes-1.34/app", exempt, "{}")->document,
+	                     "process.oomScoreAdj"),
+	            "-998");
+	expect_json(json_get(clamped(SPEC_PROCESS, "{'oomScoreAdj':-1}"), "oomScoreAdj"), "0");
+}

@@ -35,6 +35,7 @@ teardown() { remove_containers; }
 	launch untrusted
 	run engine top it -o pid,args
 	assert_success
+	assert_contains runsc-sandbox
 	assert_contains "$(engine inspect --format '{{.State.Pid}}' it)"
 	refute_contains isolate
 }
@@ -77,6 +78,11 @@ teardown() { remove_containers; }
 		assert_failure
 		assert_contains "[runtime]" "install runsc" passthrough
 	fi
+}
+
+@test "the runsc under test is the one that runtier runs" {
+	launch untrusted
+	[[ /proc/$(pgrep --full "^runsc-sandbox .*$id")/exe -ef ${RUNTIER_RUNSC:-$(command -v runsc)} ]]
 }
 
 @test "the network setting 'none' leaves loopback alone" {

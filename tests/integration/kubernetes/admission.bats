@@ -50,6 +50,12 @@ setup_file() {
 
 teardown_file() { delete_pods; }
 
+@test "an annotation in another letter case, which containerd would drop, is rejected" {
+	run try '.metadata.annotations["RunTier.tier"] = "untrusted"'
+	assert_failure
+	assert_contains "lower case"
+}
+
 @test "each RuntimeClass gives its pods a node selector and an overhead" {
 	for class in runtier runtier-standard runtier-untrusted; do
 		run kubectl --namespace confined create --dry-run=server -f - \

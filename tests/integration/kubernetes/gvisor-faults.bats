@@ -3,9 +3,14 @@
 
 load pods
 
+DISKS=/run/disks
+
 setup_file() {
 	use_node
 	node_policy '{"tiers": {"untrusted": {"memory": "1GiB"}}}'
+	private_tmpfs $DISKS
+	mount --make-private $DISKS
+	private_tmpfs $DISKS/removable
 	for name in sandbox front minder; do
 		pod "$name" untrusted 'containers: [{run: probe; exec probe listen tcp 8080}, {name: peer}]'
 	done
@@ -26,6 +31,21 @@ assert_recovered() {
 		\$last.exitCode == 137 or (.restartCount > 1 and \$last.reason == \"StartError\")"
 	await_report "$1" "$2"
 	assert_tier untrusted
+}
+
+# A copy of a private mount hears nothing of its unmounting, and keeps the disk in use.
+@test "a disk that was mounted when the pods started is released when it is unmounted" {
+	umount $DISKS/removable
+	run grep -ls $DISKS/removable /proc/[0-9]*/mountinfo
+	assert_equal "$output" ""
+}
+
+@test "a member's keeper holds no more than it takes to run runsc" {
+	front=$(task_pid "$(container_id sandbox)")
+	run cat "/proc/$front/status"
+	assert_found $'Uid:\t65533\t65533\t65533\t65533' $'CapPrm:\t0000000000000000' $'Seccomp:\t2'
+	run cat "/proc/$(pgrep --parent "$front")/status"
+	assert_found Cap{Prm,Bnd}$':\t0000000000000020' $'NoNewPrivs:\t1'
 }
 
 # The free port shows that the old process has gone from the sandbox too.

@@ -38,6 +38,19 @@ private_host() {
 	mountpoint -q "${POLICY%/*}" || private_tmpfs "${POLICY%/*}" /var/log
 }
 
+# Puts $RUNTIER_RUNSC, if set, where runtier and the tests look for runsc first.
+use_other_runsc() {
+	local first=/usr/local/sbin kept
+	[[ ${RUNTIER_RUNSC-} ]] || return 0
+	[[ $RUNTIER_RUNSC == /* && -x $RUNTIER_RUNSC ]] || fail "RUNTIER_RUNSC is no program's absolute path" || return
+	[[ ! $first/runsc -ef $RUNTIER_RUNSC ]] || return 0
+	kept=$(mktemp -d)
+	cp -a $first/. "$kept"
+	ln -sf "$RUNTIER_RUNSC" "$kept/runsc"
+	mount --bind "$kept" $first
+	export PATH=$first:$PATH
+}
+
 # write_policy [JSON]: replaces the policy with JSON, or with standard input.
 write_policy() {
 	private_host

@@ -32,7 +32,7 @@ overhead:
   podFixed:
     memory: 4Mi
 ---
-# Always untrusted. The overhead is gVisor's kernel and file proxies, and runtier's stand-ins.
+# Always untrusted. The overhead is gVisor's kernel and file proxies, and runtier's keepers.
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:

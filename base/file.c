@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -150,6 +151,37 @@ bool file_remove_tree(const char *path, struct error *err)
 	if (nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 && errno != ENOENT)
 		return error_errno(err, "cannot remove %s", path);
 	return true;
+}
+
+bool file_list(struct arena *arena, int directory, size_t most, struct strv *names)
+{
+	int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!entries) {
+		file_close(&fd);
+		return false;
+	}
+	errno = 0;
+	for (const struct dirent *entry; errno == 0 && (entry = readdir(entries));) {
+		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+			continue;
+		if (most-- > 0)
+			strv_add(arena, names, arena_strdup(arena, entry->d_name));
+		else
+			errno = EMFILE;
+	}
+
+	int code = errno;
+
+	closedir(entries);
+	errno = code;
+	return code == 0;
+}
+
+bool file_is_empty(struct arena *arena, int directory)
+{
+	return file_list(arena, directory, 0, &(struct strv){ 0 });
 }
 
 char *file_resolve(struct arena *arena, const char *path)

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/strv.h"
 
 struct buffer {
 	char *data;
@@ -47,6 +48,10 @@ bool file_make_directories(const char *path, mode_t mode, struct error *err);
 
 /* Follows no symlink and crosses no mount. A path that is already gone is a success. */
 bool file_remove_tree(const char *path, struct error *err);
+
+/* The names in a directory, in no order. False, with errno set, if there are more than `most`. */
+bool file_list(struct arena *arena, int directory, size_t most, struct strv *names);
+bool file_is_empty(struct arena *arena, int directory);
 
 /* The path with every symlink resolved, or NULL with errno set. */
 char *file_resolve(struct arena *arena, const char *path);

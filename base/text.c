@@ -78,6 +78,36 @@ bool text_to_size(const char *text, int64_t *bytes)
 	return true;
 }
 
+bool text_to_duration(const char *text, int64_t *seconds)
+{
+	static const char units[] = "dhms";
+	static const int64_t lengths[] = { 86400, 3600, 60, 1 };
+	const int64_t longest = 3650 * lengths[0];
+	const char *allowed = units;
+	int64_t total = 0;
+
+	if (!text || !*text)
+		return false;
+	while (*text) {
+		size_t digits = strspn(text, "0123456789");
+		/* A number on its own is seconds. Units go from large to small. */
+		const char *unit = text[digits]       ? strchr(allowed, text[digits])
+		                   : allowed == units ? "s"
+		                                      : NULL;
+
+		if (digits == 0 || digits > 9 || !unit)
+			return false;
+		unit = strchr(units, *unit);
+		total += strtoll(text, NULL, 10) * lengths[unit - units];
+		allowed = unit + 1;
+		text += digits + (text[digits] != '\0');
+	}
+	if (total > longest)
+		return false;
+	*seconds = total;
+	return true;
+}
+
 size_t text_utf8_length(const char *text, size_t available)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };

@@ -20,6 +20,9 @@ bool text_to_uint(const char *text, uint64_t *value);
 /* A number of bytes with an optional unit, in powers of 1024: 512m, 1.5GiB. */
 bool text_to_size(const char *text, int64_t *bytes);
 
+/* Seconds, up to ten years: 90, 45s, 30m, 1h30m, 2d. */
+bool text_to_duration(const char *text, int64_t *seconds);
+
 /* The length of the well-formed UTF-8 character that `text` starts with, or 0. */
 size_t text_utf8_length(const char *text, size_t available);
 

@@ -288,6 +288,7 @@ void command_write(const struct command *command, struct strv *argv)
 	struct options globals = command->globals;
 
 	options_drop(command->arena, &globals, "tier");
+	options_drop(command->arena, &globals, "profile");
 	options_drop(command->arena, &globals, "policy");
 	write_options(command->arena, &globals, argv);
 	strv_add(command->arena, argv, command_verb_name(command->verb));

@@ -43,7 +43,7 @@ struct options {
 
 struct command {
 	struct arena *arena;
-	struct options globals; /* With runtier's own "tier" and "policy". */
+	struct options globals; /* With runtier's own "tier", "profile" and "policy". */
 	enum verb verb;
 	struct options options;
 	const char *id;       /* NULL for a verb that takes none. */

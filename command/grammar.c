@@ -4,6 +4,7 @@
 
 const struct flag grammar_globals[] = {
 	{ "tier", FLAG_LIST, 0 },
+	{ "profile", FLAG_LIST, 0 },
 	{ "policy", FLAG_LIST, 0 },
 	{ "root", FLAG_VALUE, 0 },
 	{ "log", FLAG_VALUE, 0 },

@@ -1,6 +1,12 @@
 #include "decide/decide.h"
 
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "engine/engine.h"
+#include "host/node.h"
 #include "host/survey/survey.h"
+#include "policy/profiles.h"
 
 /* A member runs with its sandbox's tier, controls and runtime, whatever has been edited since. */
 static bool find_sandbox(struct plan *plan, const struct decision *decision,
@@ -37,12 +43,56 @@ static void check_runtime(struct plan *plan, const struct decision *decision)
 		runtime->check(&(struct runtime_check){ plan, decision->policy, decision->dry });
 }
 
+/* A runtime may run what lies beside it, as runsc does from gvisor-bin. */
+static void add_runtime(struct survey *survey, struct runtime_config config)
+{
+	const struct runtime *runtime = runtime_of(&config);
+
+	if (runtime_locate(survey->arena, &config, &(struct error){ 0 }) || config.path)
+		strv_add(survey->arena, &survey->private_trees, config.path);
+
+	const char *real =
+	        config.path && runtime->helpers ? file_resolve(survey->arena, config.path) : NULL;
+
+	if (real)
+		strv_add(survey->arena, &survey->private_trees,
+		         path_from(survey->arena, path_parent(survey->arena, real),
+		                   runtime->helpers));
+	/* Its other programs and files, as the microVM has them. */
+	json_each(setting, config.settings)
+		if (text_after(json_text(setting), "/"))
+			strv_add_once(survey->arena, &survey->private_trees, setting->text);
+}
+
+/* Whoever can write one of these decides what the next container gets, or runs as root. */
+static void list_private(struct survey *survey, const struct decision *decision)
+{
+	struct arena *arena = survey->arena;
+	const struct policy *policy = decision->policy;
+	const char *const files[] = { policy->path, policy->audit_log, decision->root };
+
+	for (size_t i = 0; i < LENGTH(files); i++)
+		if (files[i])
+			strv_add(arena, &survey->private_paths, files[i]);
+	if (!decision->bundle || tier_allows_any(&survey->tier->allow.host_paths))
+		return;
+	strv_extend(arena, &survey->private_paths, &policy->linked);
+	strv_add_all(arena, &survey->private_trees, node_drop_in_folder(arena, policy->path),
+	             BINDIR "/runtier", BINDIR "/runtierctl", PKGLIBEXECDIR, NODE_LINKS_FOLDER,
+	             "/proc/self/exe", NULL);
+	array_each(config, &policy->runtimes)
+		add_runtime(survey, *config);
+}
+
 bool decide(struct arena *arena, const struct decision *decision, struct plan *plan,
             struct error *err)
 {
 	const struct policy *policy = decision->policy;
+	const struct engine *engine = engine_of_caller(decision->bundle, decision->root);
+	struct tier_request request = decision->request;
 	const struct record *sandbox = NULL;
 
+	request.engine = engine ? engine->name : NULL;
 	*plan = (struct plan){
 		.arena = arena,
 		.kind = SPEC_CONFIG,
@@ -51,24 +101,30 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 		.restore = decision->restore,
 	};
 	if (!find_sandbox(plan, decision, &sandbox, err) ||
-	    !choice_make(policy, &decision->request, decision->spec,
-	                 sandbox ? &sandbox->tier.level : NULL, &plan->choice, err))
+	    !choice_make(policy, &request, decision->spec, sandbox ? &sandbox->tier.level : NULL,
+	                 &plan->choice, err))
 		return false;
-	plan->tier = sandbox ? &sandbox->tier : &policy->tiers[plan->choice.level];
+	plan->tier = sandbox                ? &sandbox->tier
+	             : plan->choice.profile ? profiles_tier(policy, plan->choice.profile)
+	                                    : &policy->tiers[plan->choice.level];
+	plan->pod_deadline = sandbox ? sandbox->deadline : 0;
 	plan->runtime = sandbox ? sandbox->runtime : *policy_runtime(policy, plan->tier->runtime);
 	plan->runtime.settings = json_copy(arena, plan->runtime.settings);
 
-	struct survey survey = { arena,      decision->spec,   plan->tier,
-		                 &plan->pod, decision->bundle, { 0 } };
-	const char *const ours[] = { policy->path, policy->audit_log, decision->root };
+	struct survey survey = { .arena = arena,
+		                 .spec = decision->spec,
+		                 .tier = plan->tier,
+		                 .pod = &plan->pod,
+		                 .bundle = decision->bundle };
 
-	for (size_t i = 0; i < LENGTH(ours); i++)
-		if (ours[i])
-			strv_add(arena, &survey.private_paths, ours[i]);
+	list_private(&survey, decision);
 	plan->facts = survey_host(&survey, err);
 	if (!plan->facts)
 		return false;
 	plan_make(plan);
+	plan->rule = "lifetime";
+	if (plan->pod_deadline && clock_ms() >= plan->pod_deadline)
+		plan_refuse(plan, "create the pod again", "the pod's lifetime has run out");
 	check_runtime(plan, decision);
 	return true;
 }

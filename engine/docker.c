@@ -4,6 +4,7 @@
 const struct engine engine_docker = {
 	.name = "docker",
 	.bundle_mark = "/io.containerd.runtime.v2.task/moby/",
+	.root_mark = "*/moby",
 	.state_trees = STRV("/var/lib/docker"),
 	.container_files =
 	        STRV("volumes/*/_data", "containers/*/resolv.conf", "containers/*/hostname",
@@ -14,6 +15,7 @@ const struct engine engine_docker = {
 	.init_programs = STRV("docker-init", "tini", "tini-static"),
 	.sockets = STRV("docker.sock", "cri-dockerd.sock", "buildkitd.sock"),
 	.custom_sockets = STRV("*docker*.sock"),
+	.volume = { "volumes/*/_data", "containers/*" },
 	.host_network = "/docker/netns/default",
 	.resolver = { "127.0.0.11", "# ExtServers:" },
 	.hook = { "dockerd",

@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -14,6 +15,16 @@ const struct engine *engine_of_bundle(const char *bundle)
 {
 	engines_each(engine)
 		if (bundle && engine->bundle_mark && strstr(bundle, engine->bundle_mark))
+			return engine;
+	return NULL;
+}
+
+const struct engine *engine_of_caller(const char *bundle, const char *root)
+{
+	if (engine_of_bundle(bundle))
+		return engine_of_bundle(bundle);
+	engines_each(engine)
+		if (root && engine->root_mark && fnmatch(engine->root_mark, root, 0) == 0)
 			return engine;
 	return NULL;
 }

@@ -10,6 +10,7 @@
 struct engine {
 	const char *name;        /* As reports give it. */
 	const char *bundle_mark; /* A part of the path of each of its bundles. */
+	const char *root_mark;   /* A glob for the --root that it passes. */
 
 	struct strv state_trees;     /* Where it keeps everyone's secrets, by default. */
 	struct strv container_files; /* What it makes there for a container to mount. */
@@ -20,6 +21,12 @@ struct engine {
 	struct strv custom_sockets; /* Globs: a socket with another name keeps the usual word. */
 
 	const char *host_network; /* How the path of a file ends that holds the host's namespace. */
+
+	/* A volume that it makes, and a folder in the same data root that has a container's files.
+	 */
+	struct {
+		const char *path, *beside;
+	} volume;
 
 	/* One that listens on a container's loopback, and forwards from inside its namespace. */
 	struct {
@@ -63,6 +70,9 @@ extern const struct engine *const engines[]; /* Ends with NULL. */
 
 /* Whose bundle this is, or NULL. `bundle` may be NULL. */
 const struct engine *engine_of_bundle(const char *bundle);
+
+/* The same, or else whose --root this is. Either may be NULL. */
+const struct engine *engine_of_caller(const char *bundle, const char *root);
 
 /* Whether a file name is the usual one of an engine's socket; and whether it could be a custom one.
  */

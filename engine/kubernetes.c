@@ -9,6 +9,7 @@ const struct engine engine_kubernetes = {
 	.bundle_mark = "/io.containerd.runtime.v2.task/k8s.io/",
 	.state_trees = STRV("/var/lib/kubelet", "/var/lib/rancher", "/var/lib/k0s", "/var/lib/etcd",
 	                    "/var/lib/cni"),
+	.volume = { "containers/*/volumes/*", "sandboxes/*" },
 	.pods = {
 		.root = "k8s.io",
 		.usual_root = "/run/containerd/runc/k8s.io",

@@ -8,6 +8,7 @@ const struct engine engine_podman = {
 	.made_roots = STRV("*-containers/*/rootfs"),
 	.images = STRV("overlay/*/merged", "overlay/*/diff", "vfs/dir/*", "btrfs/subvolumes/*",
 	               "zfs/graph/*"),
+	.volume = { "volumes/*/_data", "*-containers/*" },
 	.init_programs = STRV("catatonit"),
 	.sockets = STRV("podman.sock"),
 	.custom_sockets = STRV("*podman*.sock"),

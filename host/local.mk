@@ -3,6 +3,8 @@ libruntier_a_SOURCES += \
 	host/cgroup/limits.c \
 	host/cgroup/pod.c \
 	host/cgroup/warm_up.c \
+	host/keeper/launch.c host/keeper/launch.h \
+	host/keeper/protocol.h \
 	host/namespace.c host/namespace.h \
 	host/network/firewall.c host/network/firewall.h \
 	host/network/nft.c host/network/nft.h \
@@ -12,8 +14,11 @@ libruntier_a_SOURCES += \
 	host/node.c host/node.h \
 	host/policy_file.c \
 	host/process.c host/process.h \
-	host/stage.c host/stage.h \
+	host/stage/home.c \
+	host/stage/mounts.c \
+	host/stage/stage.c host/stage/stage.h \
 	host/survey/binds.c \
 	host/survey/image.c \
 	host/survey/mounts.c host/survey/mounts.h \
-	host/survey/survey.c host/survey/survey.h
+	host/survey/survey.c host/survey/survey.h \
+	host/survey/volumes.c

@@ -56,7 +56,8 @@ bool namespace_network_in_use(const struct stat *namespace)
 }
 
 struct visit {
-	int namespace;
+	const char *type;
+	int namespace, flag;
 	bool (*work)(void *context, struct error *err);
 	void *context;
 	struct error *err;
@@ -67,32 +68,55 @@ static void *make_visit(void *argument)
 {
 	struct visit *visit = argument;
 
-	if (setns(visit->namespace, CLONE_NEWNET) < 0)
-		error_errno(visit->err, "cannot enter the container's network namespace");
+	/* Only a thread with a root and a working directory of its own can change mount namespaces.
+	 */
+	if (unshare(CLONE_FS) < 0 || setns(visit->namespace, visit->flag) < 0)
+		error_errno(visit->err, "cannot enter the container's %s namespace", visit->type);
 	else
 		visit->done = visit->work(visit->context, visit->err);
 	return NULL;
 }
 
 /* In a thread that then ends, because a rootless caller could not come back. */
-bool namespace_run_in_network(const char *path, bool (*work)(void *context, struct error *err),
-                              void *context, struct error *err)
+static bool run_in(const char *type, int flag, const char *path,
+                   bool (*work)(void *context, struct error *err), void *context, struct error *err)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct visit visit = { fd, work, context, err, false };
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct visit visit = { type, fd, flag, work, context, err, false };
 	struct stat namespace, ours;
 	pthread_t thread;
 
-	if (fd < 0 || fstat(fd, &namespace) < 0 || stat("/proc/self/ns/net", &ours) < 0)
-		return error_errno(err, "cannot open the container's network namespace");
-	if (namespace.st_ino == ours.st_ino || namespace_is_hosts("network", &namespace))
-		return error_set(err, "the container is in the host's network namespace");
+	if (fd < 0 || fstat(fd, &namespace) < 0 ||
+	    stat(flag == CLONE_NEWNS ? "/proc/self/ns/mnt" : "/proc/self/ns/net", &ours) < 0)
+		return error_errno(err, "cannot open the container's %s namespace", type);
+	if (namespace.st_ino == ours.st_ino || namespace_is_hosts(type, &namespace))
+		return error_set(err, "the container is in the host's %s namespace", type);
 
 	errno = pthread_create(&thread, NULL, make_visit, &visit);
 	if (errno)
 		return error_errno(err, "cannot start a thread");
 	pthread_join(thread, NULL);
 	return visit.done;
+}
+
+bool namespace_run_in_network(const char *path, bool (*work)(void *context, struct error *err),
+                              void *context, struct error *err)
+{
+	return run_in("network", CLONE_NEWNET, path, work, context, err);
+}
+
+static bool set_nosuid(void *unused, struct error *err)
+{
+	struct mount_attr attributes = { .attr_set = MOUNT_ATTR_NOSUID };
+
+	(void)unused;
+	return mount_setattr(AT_FDCWD, "/", 0, &attributes, sizeof(attributes)) == 0 ||
+	       error_errno(err, "cannot make the container's root nosuid");
+}
+
+bool namespace_make_root_nosuid(const char *path, struct error *err)
+{
+	return run_in("mount", CLONE_NEWNS, path, set_nosuid, NULL, err);
 }
 
 bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err)

@@ -16,6 +16,9 @@ bool namespace_network_in_use(const struct stat *namespace);
 bool namespace_run_in_network(const char *path, bool (*work)(void *context, struct error *err),
                               void *context, struct error *err);
 
+/* Makes the root of the mount namespace at `path` nosuid. That is never the host's either. */
+bool namespace_make_root_nosuid(const char *path, struct error *err);
+
 /* The interfaces of the current network namespace, other than loopback. */
 bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err);
 

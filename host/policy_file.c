@@ -1,18 +1,24 @@
 /* Reading the policy, if nobody but root and the caller could have put it there. */
 #include "host/node.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/text.h"
 
 #define POLICY_MAX_SIZE (1 << 20)
+#define MAX_DROP_INS 4096
+#define MAX_TOTAL_SIZE (16 << 20)
 #define MAX_LINKS 40
+#define READING (O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)
 
 static bool check_writers(const struct stat *status, const char *path, struct error *err)
 {
@@ -66,45 +72,133 @@ static bool check_way(struct arena *arena, const char *path, struct error *err)
 	return true;
 }
 
-static bool read_policy(struct arena *arena, const char *path, struct buffer *text,
-                        struct error *err)
+static bool read_file(struct arena *arena, int fd, const char *path, struct policy_files *files,
+                      struct error *err)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	struct stat file;
+	struct policy_file file = { .path = path };
+	struct stat status;
 
-	if (fd < 0 || fstat(fd, &file) < 0)
+	if (fd < 0 || fstat(fd, &status) < 0)
 		return error_errno(err, "cannot read the policy %s", path);
-	if (!S_ISREG(file.st_mode))
+	if (!S_ISREG(status.st_mode))
 		return error_set(err, "the policy %s is not a regular file", path);
-	return check_writers(&file, path, err) &&
-	       file_read_fd(arena, fd, path, POLICY_MAX_SIZE, text, err);
+	if (!check_writers(&status, path, err) ||
+	    !file_read_fd(arena, fd, path, POLICY_MAX_SIZE, &file.text, err))
+		return false;
+	array_push(arena, files, file);
+	return true;
+}
+
+static bool read_by_path(struct arena *arena, const char *path, bool optional,
+                         struct policy_files *files, struct error *err)
+{
+	struct stat link;
+
+	if (!check_way(arena, path, err))
+		return false;
+	/* lstat, because a symlink that leads nowhere is a policy that does not load. */
+	if (optional && lstat(path, &link) < 0 && errno == ENOENT)
+		return true;
+
+	AUTO_CLOSE int fd = open(path, READING);
+
+	return read_file(arena, fd, path, files, err);
+}
+
+/* The way to the folder has been checked, so only a link needs more. */
+static bool read_drop_in(struct arena *arena, int folder, const char *path,
+                         struct policy_files *files, struct error *err)
+{
+	AUTO_CLOSE int fd = openat(folder, path_base(path), READING | O_NOFOLLOW);
+
+	if (fd >= 0 || errno != ELOOP)
+		return read_file(arena, fd, path, files, err);
+	if (!read_by_path(arena, path, false, files, err))
+		return false;
+	files->items[files->count - 1].linked = true;
+	return true;
+}
+
+/* As a shell takes *.json, which leaves out editors' hidden files. */
+static bool list_drop_ins(struct arena *arena, const char *folder, struct strv *paths,
+                          struct error *err)
+{
+	DIR *entries = opendir(folder);
+
+	if (!entries)
+		return error_errno(err, "cannot read %s", folder);
+	errno = 0;
+	for (const struct dirent *entry; paths->count <= MAX_DROP_INS && (entry = readdir(entries));
+	     errno = 0)
+		if (entry->d_name[0] != '.' && text_ends(entry->d_name, ".json"))
+			strv_add(arena, paths, path_from(arena, folder, entry->d_name));
+
+	bool listed = errno == 0 || error_errno(err, "cannot read %s", folder);
+
+	closedir(entries);
+	if (paths->count > MAX_DROP_INS)
+		return error_set(err, "%s has more than the limit of %d files", folder,
+		                 MAX_DROP_INS);
+	if (paths->count)
+		qsort(paths->items, paths->count, sizeof(char *), strv_compare);
+	return listed;
+}
+
+static bool read_drop_ins(struct arena *arena, const char *folder, struct strv *paths,
+                          struct policy_files *files, struct error *err)
+{
+	struct stat status;
+	size_t size = 0;
+
+	if (lstat(folder, &status) < 0)
+		return errno == ENOENT || error_errno(err, "cannot read %s", folder);
+	if (!check_way(arena, folder, err) || !list_drop_ins(arena, folder, paths, err))
+		return false;
+
+	AUTO_CLOSE int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return error_errno(err, "cannot read %s", folder);
+	/* Sticky or not, whoever can add a file here can stop every start. */
+	status.st_mode &= ~(mode_t)S_ISVTX;
+	if (!check_writers(&status, folder, err))
+		return false;
+	strv_each(path, paths) {
+		if (!read_drop_in(arena, fd, path, files, err))
+			return false;
+		size += files->items[files->count - 1].text.size;
+		if (size > MAX_TOTAL_SIZE)
+			return error_set(err,
+			                 "the files in %s are larger than the limit of %d bytes",
+			                 folder, MAX_TOTAL_SIZE);
+	}
+	return true;
+}
+
+const char *node_drop_in_folder(struct arena *arena, const char *path)
+{
+	return path_from(arena, path_parent(arena, path ? path : NODE_POLICY_PATH), "policy.d");
 }
 
 struct policy *node_load_policy(struct arena *arena, const char *path, runtime_catalog *catalog,
                                 struct error *err)
 {
+	const char *main_file = path ? path : NODE_POLICY_PATH;
+	struct policy_files files = { 0 };
+	struct strv drop_ins = { 0 };
 	struct policy *policy = NULL;
-	struct buffer text;
-	struct stat link;
 
-	if (!check_way(arena, path ? path : NODE_POLICY_PATH, err)) {
+	if (read_by_path(arena, main_file, !path, &files, err) &&
+	    read_drop_ins(arena, node_drop_in_folder(arena, path), &drop_ins, &files, err))
+		policy = policy_parse_files(arena, &files, node_memory(), catalog, err);
+	if (!policy) {
 		error_rule(err, "bad-policy");
 		return NULL;
 	}
-	/* lstat, because a symlink that leads nowhere is a policy that does not load. */
-	if (!path && lstat(NODE_POLICY_PATH, &link) < 0 && errno == ENOENT)
-		return policy_parse(arena, NULL, catalog, err);
-	if (!path)
-		path = NODE_POLICY_PATH;
-
-	if (read_policy(arena, path, &text, err)) {
-		policy = policy_parse(arena, &text, catalog, err);
-		if (policy)
-			policy->path = path;
-		else
-			error_wrap(err, "%s", path);
-	}
-	if (!policy)
-		error_rule(err, "bad-policy");
+	policy->path = files.count > drop_ins.count ? main_file : NULL;
+	policy->drop_ins = drop_ins;
+	array_each(file, &files)
+		if (file->linked)
+			strv_add(arena, &policy->linked, file->path);
 	return policy;
 }

@@ -4,7 +4,11 @@
 
 #include "base/text.h"
 #include "engine/engine.h"
+#include "policy/profiles.h"
 #include "spec/spec.h"
+
+const struct strv choice_annotations =
+        STRV(ANNOTATION_TIER, ANNOTATION_WRITABLE, ANNOTATION_PROFILE, ANNOTATION_LIFETIME);
 
 struct pod choice_find_pod(const struct json *spec, bool from_cri)
 {
@@ -32,8 +36,10 @@ static bool read_name(const char *name, const char *origin, enum tier_level *lev
 
 static void raise_to(struct tier_choice *choice, enum tier_level level, const char *source)
 {
-	if (!choice->source || level > choice->level)
-		*choice = (struct tier_choice){ level, source, NULL };
+	if (choice->source && level <= choice->level)
+		return;
+	choice->level = level;
+	choice->source = source;
 }
 
 static bool find_floor(const struct policy *policy, const struct tier_request *request,
@@ -43,17 +49,17 @@ static bool find_floor(const struct policy *policy, const struct tier_request *r
 
 	json_each(rule, namespace ? policy->namespaces : NULL)
 		if (fnmatch(rule->key, namespace, 0) == 0 &&
-		    tier_from_name(json_text(rule), &level))
+		    policy_rule_floor(policy, rule, &level))
 			raise_to(floor, level, "namespace");
 
 	/* A pod's author picks the RuntimeClass, and with it our name. */
 	bool below_default = !request->from_cri || floor->source;
 
-	if (request->by_name) {
-		if (!read_name(request->by_name, "the program's name", &level, err))
-			return false;
+	if (tier_from_name(request->by_name, &level))
 		raise_to(floor, level, "name");
-	}
+	/* Outside Kubernetes, a caller that names a profile names its tier as the floor. */
+	if (floor->profile && !request->from_cri && !text_is(floor->profile_source, "annotation"))
+		raise_to(floor, floor->profile->level, floor->profile_source);
 	strv_each(name, &request->by_flag) {
 		if (!read_name(name, "--tier", &level, err))
 			return false;
@@ -62,6 +68,30 @@ static bool find_floor(const struct policy *policy, const struct tier_request *r
 	if (!floor->source || !below_default)
 		raise_to(floor, policy->default_tier, "default");
 	raise_to(floor, policy->minimum_tier, "minimum");
+	return true;
+}
+
+static bool check_program_name(const struct policy *policy, const char *name, struct error *err)
+{
+	return !name || strv_has(&tier_names, name) || profiles_find(policy, name) ||
+	       error_refuse(err, "bad-tier",
+	                    "use trusted, standard, untrusted or a profile that the policy has",
+	                    "the program's name names the unknown tier or profile \"%.100s\"",
+	                    name);
+}
+
+/* A profile is not raised as a tier is: it would lose the very controls that it was chosen for. */
+static bool take_profile(struct tier_choice *choice, struct error *err)
+{
+	const struct profile *profile = choice->profile;
+
+	if (profile->level < choice->level)
+		return error_refuse(
+		        err, "profile", "choose a profile of that tier",
+		        "the profile %s is of tier %s, and this container must have %s (by %s)",
+		        profile->name, tier_name(profile->level), tier_name(choice->level),
+		        choice->source);
+	raise_to(choice, profile->level, choice->profile_source);
 	return true;
 }
 
@@ -74,12 +104,19 @@ bool choice_make(const struct policy *policy, const struct tier_request *request
 	struct tier_choice made = { 0 };
 	enum tier_level asked = TIER_TRUSTED;
 
-	if (!find_floor(policy, request, pod.namespace, &made, err) ||
-	    (annotation && !read_name(annotation, "the annotation " ANNOTATION_TIER, &asked, err)))
+	if (!pod_tier && !check_program_name(policy, request->by_name, err))
+		return false;
+	if (!pod_tier && !choice_find_profile(policy, request, spec, pod.namespace, &made, err))
+		return false;
+	if (!find_floor(policy, request, pod.namespace, &made, err))
+		return false;
+	if (annotation && !read_name(annotation, "the annotation " ANNOTATION_TIER, &asked, err))
 		return false;
 	raise_to(&made, asked, "annotation");
+	if (made.profile && !take_profile(&made, err))
+		return false;
 	if (pod_tier)
-		made = (struct tier_choice){ *pod_tier, "pod", NULL };
+		made = (struct tier_choice){ .level = *pod_tier, .source = "pod" };
 	if (annotation && asked != made.level)
 		made.ignored = tier_name(asked);
 	*choice = made;

@@ -1,4 +1,4 @@
-/* Which tier a container gets, and why. docs/policy.md gives the order. */
+/* Which tier and profile a container gets, and why. docs/policy.md gives the order. */
 #pragma once
 
 #include "policy/policy.h"
@@ -6,6 +6,10 @@
 #define ANNOTATION_PREFIX "runtier."
 #define ANNOTATION_TIER ANNOTATION_PREFIX "tier"
 #define ANNOTATION_WRITABLE ANNOTATION_PREFIX "writable"
+#define ANNOTATION_PROFILE ANNOTATION_PREFIX "profile"
+#define ANNOTATION_LIFETIME ANNOTATION_PREFIX "lifetime"
+
+extern const struct strv choice_annotations; /* All of them. */
 
 enum pod_role {
 	POD_NONE,
@@ -21,15 +25,19 @@ struct pod {
 
 /* What the caller asked for. */
 struct tier_request {
-	const char *by_name; /* "untrusted", when called as runtier-untrusted; or NULL. */
+	const char *by_name; /* The tier or profile NAME, when called as runtier-NAME; or NULL. */
 	struct strv by_flag;
 	bool from_cri;
+	struct strv profiles; /* By flag. */
+	const char *engine;   /* The caller's name, or NULL if it is no engine that we know. */
 };
 
 struct tier_choice {
 	enum tier_level level;
 	const char *source;  /* default, minimum, name, flag, namespace, annotation or pod */
 	const char *ignored; /* The tier that the annotation asked for in vain, or NULL. */
+	const struct profile *profile; /* Or NULL; a member has its sandbox's from the record. */
+	const char *profile_source;    /* name, flag, annotation or namespace */
 };
 
 /* Anyone can set Kubernetes' annotations under another engine, so there they name no pod. */
@@ -39,3 +47,11 @@ struct pod choice_find_pod(const struct json *spec, bool from_cri);
 bool choice_make(const struct policy *policy, const struct tier_request *request,
                  const struct json *spec, const enum tier_level *pod_tier,
                  struct tier_choice *choice, struct error *err);
+
+/*
+ * For choice.c (choice_profile.c): the profile that the sources agree on, or none, if the caller
+ * may have it. `namespace` is the pod's, or NULL.
+ */
+bool choice_find_profile(const struct policy *policy, const struct tier_request *request,
+                         const struct json *spec, const char *namespace, struct tier_choice *choice,
+                         struct error *err);

@@ -6,12 +6,26 @@
 
 #include "spec/json.h"
 
+/* Ids as the host has them. */
+struct owner {
+	int64_t uid, gid;
+};
+
+/* Whether a file's mode gives the user these S_IROTH, S_IWOTH and S_IXOTH bits. */
+static inline bool facts_permit(struct owner file, mode_t mode, struct owner user, mode_t bits)
+{
+	mode_t own = file.uid == user.uid ? mode >> 6 : file.gid == user.gid ? mode >> 3 : mode;
+
+	return (own & bits) == bits;
+}
+
 /* The source of one bind mount, or the root filesystem. */
 struct bind_fact {
 	struct json *mount; /* NULL for the root. */
 	const char *path;   /* What it resolves to; if it is not `found`, as written. */
 	bool found;
 	mode_t mode;
+	struct owner owner;
 	dev_t device, special_device;
 	ino_t inode;
 	struct strv aliases;    /* The host's other names for it, for mounts beneath it, and for an
@@ -19,6 +33,8 @@ struct bind_fact {
 	const char *lost_layer; /* One that cannot be found, or NULL. */
 	bool writable_beneath;  /* A recursive bind would bring a mount that is not read-only. */
 	bool has_programs;      /* For the root: it has a /bin, as no daemon's folder does. */
+	bool new_volume;     /* An engine's own, empty and root's: it is to be given to the user. */
+	bool allowed_socket; /* It is or has a socket that allow.host_paths covers. */
 	const char *engine_socket; /* One that lies beneath it, or NULL. */
 };
 
@@ -27,7 +43,9 @@ struct image_fact {
 	const char *asked;
 	const char *path; /* With the image's symlinks resolved. */
 	bool not_directory;
-	bool closed; /* The final user cannot enter it. */
+	bool empty;        /* Or missing. */
+	bool closed;       /* The final user cannot enter it. */
+	bool closed_above; /* Nor get to it. */
 };
 
 /* A device node that the policy allows. */
@@ -60,9 +78,11 @@ struct facts {
 	int64_t memory;              /* The node's, in bytes; 0 for another node. */
 	const char *bundle, *rootfs; /* Resolved; NULL for another node. */
 	struct bind_fact root;
-	const char *image_home; /* With HOME unset, the home that the image gives its own user; or
-	                           NULL. */
+	struct owner user;         /* The final one. */
+	const char *passwd;        /* The image's; "" if it has none, and NULL if it is no use. */
+	const char *image_home;    /* With HOME unset, the home that it gives the user; or NULL. */
 	struct strv private_paths; /* No bind may contain these. */
+	struct strv private_trees; /* Nor these, nor lie in one. */
 	struct strv docker_hooks;  /* Hook paths that are the Docker daemon itself. */
 	struct strv resolvers;
 	const char *resolv_conf;

@@ -21,6 +21,26 @@ bool keys_unknown(const struct json *member, const char *where, const struct str
 	                    *where ? " in " : "", where);
 }
 
+const struct key *keys_join(struct arena *arena, const struct key *first, const struct key *second)
+{
+	struct {
+		struct key *items;
+		size_t count;
+	} keys = { 0 };
+
+	for (; first->path; first++)
+		array_push(arena, &keys, *first);
+	for (; second && second->path; second++)
+		array_push(arena, &keys, *second);
+	return keys.items;
+}
+
+bool keys_blame(const struct json *value, struct error *err)
+{
+	error_wrap(err, "line %u", value->line);
+	return value->file && error_wrap(err, "%s", value->file);
+}
+
 /* The rest of a key's path inside a section, or NULL. */
 static const char *inside(const struct key *key, const char *section)
 {
@@ -127,6 +147,18 @@ bool key_size(const struct key *key, const struct json *value, void *field, stru
 		return error_set(err, "must be at least %" PRId64 " bytes", key->least);
 	*(int64_t *)field = bytes;
 	return true;
+}
+
+bool key_duration(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	(void)key;
+	if ((value->type == JSON_NUMBER ||
+	     (json_text(value) && strlen(value->text) == value->length)) &&
+	    text_to_duration(value->text, field))
+		return true;
+	return error_set(
+	        err,
+	        "must be 0, or a time of up to ten years such as \"90s\", \"30m\" or \"1h30m\"");
 }
 
 bool key_text(const struct key *key, const struct json *value, void *field, struct error *err)

@@ -38,17 +38,24 @@ struct key {
 bool keys_read(const struct key *keys, const struct json *object, const char *where, void *target,
                struct error *err);
 
+/* One table with the keys of both. The second may be NULL. */
+const struct key *keys_join(struct arena *arena, const struct key *first, const struct key *second);
+
+/* Puts the file and line of `value` before the error's text. Returns false. */
+bool keys_blame(const struct json *value, struct error *err);
+
 /* The error for a member whose key is none of `known`. */
 bool keys_unknown(const struct json *member, const char *where, const struct strv *known,
                   struct error *err);
 
-key_reader key_bool;    /* bool */
-key_reader key_int;     /* int64_t */
-key_reader key_size;    /* int64_t, from a number of bytes or a string with a unit */
-key_reader key_choice;  /* an enum: the index of one of the choices */
-key_reader key_choices; /* unsigned: a bit for each of the choices in a list */
-key_reader key_text;    /* const char * */
-key_reader key_path;    /* const char *, absolute and cleaned */
-key_reader key_texts;   /* struct strv */
-key_reader key_paths;   /* struct strv, absolute and cleaned */
-key_reader key_object;  /* const struct json *, for the caller to read */
+key_reader key_bool;     /* bool */
+key_reader key_int;      /* int64_t */
+key_reader key_size;     /* int64_t, from a number of bytes or a string with a unit */
+key_reader key_duration; /* int64_t, from a number of seconds or a string with units */
+key_reader key_choice;   /* an enum: the index of one of the choices */
+key_reader key_choices;  /* unsigned: a bit for each of the choices in a list */
+key_reader key_text;     /* const char * */
+key_reader key_path;     /* const char *, absolute and cleaned */
+key_reader key_texts;    /* struct strv */
+key_reader key_paths;    /* struct strv, absolute and cleaned */
+key_reader key_object;   /* const struct json *, for the caller to read */

@@ -1,20 +1,25 @@
 libruntier_a_SOURCES += \
-	policy/choice.c policy/choice.h \
+	policy/choice.c policy/choice.h policy/choice_profile.c \
 	policy/edit.c policy/edit.h \
 	policy/egress.c policy/egress.h policy/egress_target.c \
 	policy/facts.h \
 	policy/keys.c policy/keys.h \
+	policy/passwd.c policy/passwd.h \
 	policy/paths.c policy/paths.h \
 	policy/plan.c policy/plan.h \
 	policy/policy.c policy/policy.h \
+	policy/profiles.c policy/profiles.h \
 	policy/rule.h \
 	policy/rules/annotations.c \
 	policy/rules/binds.c \
 	policy/rules/devices.c \
 	policy/rules/extensions.c \
 	policy/rules/filesystem.c \
+	policy/rules/home.c \
+	policy/rules/lifetime.c \
 	policy/rules/limits.c \
 	policy/rules/namespaces.c \
+	policy/rules/places.c policy/rules/places.h \
 	policy/rules/priority.c \
 	policy/rules/process.c \
 	policy/rules/promises.c \

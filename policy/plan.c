@@ -35,6 +35,7 @@ static const struct rule *const rules[] = {
 	&rule_memory,
 	&rule_cpus,
 	&rule_device_cgroup,
+	&rule_lifetime,
 
 	&rule_service_account_token,
 	&rule_masked_paths,
@@ -140,6 +141,6 @@ const char *rule_remedy(const struct plan *plan, const char *action, const char 
 {
 	if (!policy_key && plan->tier->level != TIER_TRUSTED)
 		return arena_printf(plan->arena, "%s, or run it at tier trusted", action);
-	return arena_printf(plan->arena, "%s, or allow it in the policy's tiers.%s.%s", action,
-	                    tier_name(plan->tier->level), policy_key ? policy_key : "allow");
+	return arena_printf(plan->arena, "%s, or allow it in the policy's %s.%s", action,
+	                    tier_place(plan->arena, plan->tier), policy_key ? policy_key : "allow");
 }

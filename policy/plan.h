@@ -27,8 +27,10 @@ struct refusals {
 
 /* What an exec inherits from the container's first process. */
 struct first_process {
-	bool fresh_home;
+	bool fresh_home;  /* HOME is an empty folder of ours. */
+	const char *home; /* The HOME that we gave it, or NULL. */
 	const char *replaced_home;
+	int64_t uid;
 	const char *apparmor_profile, *selinux_label;
 };
 
@@ -46,6 +48,7 @@ struct plan {
 	struct runtime_config runtime;
 	const struct facts *facts;
 	bool restore;
+	int64_t pod_deadline; /* That of a member's sandbox. */
 
 	/* Made */
 	struct {
@@ -55,6 +58,10 @@ struct plan {
 	struct refusals refusals;
 	struct strv unchecked; /* What a spec from another node left open. */
 	struct egress_rules egress;
+	bool left_root;           /* The process asked to be root, and has been moved. */
+	const char *adopted_home; /* Then the folder that it takes over, or NULL. */
+	const char *passwd;       /* What /etc/passwd is to read as, or NULL for what it does. */
+	int64_t lifetime;         /* In seconds, or 0. */
 
 	/* While rules run: the current one's id, and the path that its edits start from. */
 	const char *rule;

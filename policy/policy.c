@@ -1,20 +1,36 @@
 #include "policy/policy.h"
 
 #include "base/text.h"
+#include "policy/profiles.h"
+
+#define NOMINAL_MEMORY (INT64_C(16) << 30)
 
 static char builtin_text[] = {
 #include "policy/builtin.inc"
 };
 
+static bool check_rule(const struct key *key, const struct json *rule, struct error *err)
+{
+	static const struct key keys[] = { { "profile", key_text, .offset = KEY_UNSTORED }, { 0 } };
+	enum tier_level level;
+
+	if (rule->type == JSON_NULL)
+		return true;
+	if (rule->type != JSON_OBJECT)
+		return key_choice(key, rule, &level, err) ||
+		       error_remedy(err, "for a profile, write {\"profile\": NAME}");
+	if (!keys_read(keys, rule, "", NULL, err))
+		return false;
+	return policy_rule_profile(rule) || error_set(err, "needs a \"profile\"");
+}
+
 static bool key_namespace_rules(const struct key *key, const struct json *value, void *field,
                                 struct error *err)
 {
-	enum tier_level level;
-
 	if (!key_object(key, value, field, err))
 		return false;
 	json_each(rule, value)
-		if (rule->type != JSON_NULL && !key_choice(key, rule, &level, err))
+		if (!check_rule(key, rule, err))
 			return error_wrap(err, "\"%.100s\" on line %u", rule->key, rule->line);
 	return true;
 }
@@ -38,6 +54,7 @@ static const struct key top_keys[] = {
 	{ "audit_log", key_audit_log, AT(audit_log) },
 	{ "runtimes", key_object, .offset = KEY_UNSTORED },
 	{ "tiers", key_object, .offset = KEY_UNSTORED },
+	{ "profiles", key_object, .offset = KEY_UNSTORED },
 	{ 0 },
 };
 
@@ -72,83 +89,188 @@ static bool check_names(const struct json *object, const struct strv *known, str
 	return true;
 }
 
-static bool read_runtimes(struct arena *arena, struct policy *policy, runtime_catalog *catalog,
-                          struct strv *names, struct error *err)
+static bool read_runtime(const struct runtime_traits *traits, struct json *settings,
+                         struct runtime_config *config, struct error *err)
 {
-	const struct json *all = json_get(policy->merged, "runtimes");
-	const struct runtime_traits *traits;
+	struct arena *arena = settings->arena;
 
-	for (size_t i = 0; (traits = catalog(i)); i++) {
-		struct runtime_config config = { traits,
-			                         .settings = json_member(all, traits->name) };
-		struct {
-			struct key *items;
-			size_t count;
-		} keys = { 0 };
+	*config = (struct runtime_config){ traits, .settings = settings };
+	return keys_read(keys_join(arena, runtime_keys, traits->keys), settings,
+	                 arena_printf(arena, "runtimes.%s", traits->name), config, err);
+}
 
-		for (const struct key *key = runtime_keys; key->path; key++)
-			array_push(arena, &keys, *key);
-		for (const struct key *key = traits->keys; key && key->path; key++)
-			array_push(arena, &keys, *key);
-		if (!config.settings)
-			config.settings = json_new(arena, JSON_OBJECT);
-		if (!keys_read(keys.items, config.settings,
-		               arena_printf(arena, "runtimes.%s", traits->name), &config, err))
+/* The files, as they are merged one by one. */
+struct reading {
+	struct arena *arena;
+	runtime_catalog *catalog;
+	struct strv runtimes; /* Their names. */
+	const struct key *profile_keys;
+	struct json *merged, *profiles;
+};
+
+/* On its own, so that an error is known to be this file's. */
+static bool check_file(const struct reading *reading, const struct json *file, struct error *err)
+{
+	const struct json *runtimes = json_get(file, "runtimes"), *tiers = json_get(file, "tiers");
+	struct runtime_config config;
+	struct policy top;
+	struct tier tier;
+
+	if (!keys_read(top_keys, file, "", &top, err) ||
+	    !check_names(runtimes, &reading->runtimes, err) ||
+	    !check_names(tiers, &tier_names, err))
+		return false;
+	for (size_t i = 0; i < reading->runtimes.count; i++) {
+		struct json *settings = json_member(runtimes, reading->runtimes.items[i]);
+
+		if (settings && !read_runtime(reading->catalog(i), settings, &config, err))
 			return false;
-		array_push(arena, &policy->runtimes, config);
-		strv_add(arena, names, traits->name);
+	}
+	for (enum tier_level level = 0; level < TIER_COUNT; level++) {
+		const struct json *source = json_member(tiers, tier_name(level));
+
+		if (source && !tier_read(source, level, &tier, err))
+			return false;
 	}
 	return true;
 }
 
-static bool read_tier(struct policy *policy, enum tier_level level, const struct strv *runtimes,
-                      struct error *err)
+static void set_file(struct json *value, const char *path)
 {
-	const struct json *source =
-	        json_member(json_get(policy->merged, "tiers"), tier_name(level));
-	struct tier *tier = &policy->tiers[level];
+	value->file = path;
+	json_each(item, value)
+		set_file(item, path);
+}
 
-	if (!tier_read(source, level, tier, err))
-		return false;
+static bool merge_file(struct reading *reading, const struct policy_file *given, struct error *err)
+{
+	struct json *file = json_parse(reading->arena, given->text, JSON_HANDWRITTEN, err);
 
-	const struct runtime_config *runtime = policy_runtime(policy, tier->runtime);
-	unsigned line = json_get(source, "runtime")->line;
-
-	if (!runtime)
-		return error_set(
-		        err, "line %u: tiers.%s.runtime: must be one of %s, not \"%.100s\"", line,
-		        tier_name(level), strv_join(source->arena, runtimes, ", "), tier->runtime);
-	if (level == TIER_UNTRUSTED && !runtime->traits->own_kernel)
-		return error_set(
-		        err,
-		        "line %u: tiers.untrusted.runtime: %s runs workloads on the host's "
-		        "kernel, which untrusted never does",
-		        line, tier->runtime);
+	if (!file || !check_file(reading, file, err) ||
+	    !profiles_gather(reading->profile_keys, json_get(file, "profiles"), reading->profiles,
+	                     err))
+		return given->path && error_wrap(err, "%s", given->path);
+	set_file(file, given->path);
+	json_put(file, "profiles", NULL);
+	json_merge(reading->merged, file);
 	return true;
+}
+
+bool policy_check_runtime(const struct policy *policy, const struct json *name, const char *place,
+                          enum tier_level level, struct error *err)
+{
+	const struct runtime_config *runtime = policy_runtime(policy, name->text);
+	struct strv known = { 0 };
+
+	if (runtime && (level != TIER_UNTRUSTED || runtime->traits->own_kernel))
+		return true;
+	array_each(config, &policy->runtimes)
+		strv_add(name->arena, &known, config->traits->name);
+	if (runtime)
+		error_set(err,
+		          "%s.runtime: %s runs workloads on the host's kernel, which untrusted "
+		          "never does",
+		          place, name->text);
+	else
+		error_set(err, "%s.runtime: must be one of %s, not \"%.100s\"", place,
+		          strv_join(name->arena, &known, ", "), name->text);
+	return keys_blame(name, err);
+}
+
+static bool read_runtimes(const struct reading *reading, struct policy *policy, struct error *err)
+{
+	for (size_t i = 0; i < reading->runtimes.count; i++) {
+		struct json *settings = json_member(json_get(policy->merged, "runtimes"),
+		                                    reading->runtimes.items[i]);
+		struct runtime_config config;
+
+		if (!read_runtime(reading->catalog(i),
+		                  settings ? settings : json_new(reading->arena, JSON_OBJECT),
+		                  &config, err))
+			return false;
+		array_push(reading->arena, &policy->runtimes, config);
+	}
+	return true;
+}
+
+static bool read_tiers(struct arena *arena, struct policy *policy, struct error *err)
+{
+	for (enum tier_level level = 0; level < TIER_COUNT; level++) {
+		const struct json *source =
+		        json_member(json_get(policy->merged, "tiers"), tier_name(level));
+		struct tier *tier = &policy->tiers[level];
+
+		if (!tier_read(source, level, tier, err) ||
+		    !policy_check_runtime(policy, json_get(source, "runtime"),
+		                          tier_place(arena, tier), level, err))
+			return false;
+		tier_fit_node(tier, policy->node_memory);
+	}
+	return true;
+}
+
+static bool check_rules(const struct policy *policy, struct error *err)
+{
+	json_each(rule, policy->namespaces) {
+		const char *name = policy_rule_profile(rule);
+
+		if (!name || profiles_find(policy, name))
+			continue;
+		profiles_unknown(policy, name, err);
+		error_wrap(err, "namespaces.%.100s", rule->key);
+		return keys_blame(json_get(rule, "profile"), err);
+	}
+	return true;
+}
+
+struct policy *policy_parse_files(struct arena *arena, const struct policy_files *files,
+                                  int64_t node_memory, runtime_catalog *catalog, struct error *err)
+{
+	struct reading reading = { arena, catalog, .profile_keys = profiles_keys(arena),
+		                   .merged = builtin_policy(arena, err),
+		                   .profiles = json_new(arena, JSON_ARRAY) };
+	struct policy *policy = arena_alloc(arena, sizeof(*policy));
+
+	for (size_t i = 0; catalog(i); i++)
+		strv_add(arena, &reading.runtimes, catalog(i)->name);
+	json_each(profile, json_get(reading.merged, "profiles"))
+		json_append(reading.profiles, profile);
+	json_put(reading.merged, "profiles", NULL);
+	array_each(file, files)
+		if (!merge_file(&reading, file, err))
+			return NULL;
+
+	policy->merged = reading.merged;
+	policy->node_memory = node_memory;
+	if (!keys_read(top_keys, policy->merged, "", policy, err) ||
+	    !read_runtimes(&reading, policy, err) || !read_tiers(arena, policy, err))
+		return NULL;
+	return profiles_link(policy, reading.profiles, err) && check_rules(policy, err) ? policy
+	                                                                                : NULL;
 }
 
 struct policy *policy_parse(struct arena *arena, const struct buffer *text,
                             runtime_catalog *catalog, struct error *err)
 {
-	struct policy *policy = arena_alloc(arena, sizeof(*policy));
-	struct json *merged = builtin_policy(arena, err);
-	struct json *file = text ? json_parse(arena, *text, JSON_HANDWRITTEN, err) : NULL;
-	struct strv runtimes = { 0 };
+	struct policy_files files = { 0 };
 
-	if ((text && !file) || !keys_read(top_keys, file, "", policy, err))
-		return NULL;
-	json_merge(merged, file);
-	policy->merged = merged;
+	if (text)
+		array_push(arena, &files, (struct policy_file){ .text = *text });
+	return policy_parse_files(arena, &files, NOMINAL_MEMORY, catalog, err);
+}
 
-	if (!keys_read(top_keys, merged, "", policy, err) ||
-	    !read_runtimes(arena, policy, catalog, &runtimes, err) ||
-	    !check_names(json_get(file, "runtimes"), &runtimes, err) ||
-	    !check_names(json_get(file, "tiers"), &tier_names, err))
-		return NULL;
-	for (enum tier_level level = 0; level < TIER_COUNT; level++)
-		if (!read_tier(policy, level, &runtimes, err))
-			return NULL;
-	return policy;
+const char *policy_rule_profile(const struct json *rule)
+{
+	return rule->type == JSON_OBJECT ? json_get_text(rule, "profile") : NULL;
+}
+
+bool policy_rule_floor(const struct policy *policy, const struct json *rule, enum tier_level *level)
+{
+	const struct profile *profile = profiles_find(policy, policy_rule_profile(rule));
+
+	if (profile)
+		*level = profile->level;
+	return profile || tier_from_name(json_text(rule), level);
 }
 
 const struct runtime_config *policy_runtime(const struct policy *policy, const char *name)

@@ -1,4 +1,4 @@
-/* The node's policy: the built-in table with the operator's file merged over it. */
+/* The node's policy: the built-in table with the operator's files merged over it. */
 #pragma once
 
 #include "policy/tier.h"
@@ -25,22 +25,62 @@ struct runtime_config {
 	struct json *settings; /* Its object in the policy. A record stores it. */
 };
 
+/* A named variation of one tier. */
+struct profile {
+	const char *name;
+	struct json *source;          /* Its own keys, from every file. */
+	const struct profile *parent; /* The one that it extends, or NULL. */
+	enum tier_level level;
+	struct strv engines, namespaces; /* Its grant. */
+};
+
+struct profiles {
+	struct profile *items; /* In the order of their names. */
+	size_t count;
+};
+
 struct policy {
-	const char *path;          /* NULL for the built-in table alone. */
-	const struct json *merged; /* Every key with its value. */
+	const char *path; /* The main file, or NULL if there is none. */
+	struct strv drop_ins;
+	struct strv linked;        /* Those that are symlinks. */
+	const struct json *merged; /* Every key with its value, but for the profiles. */
+	int64_t node_memory;
 	enum tier_level default_tier, minimum_tier;
 	const struct json *namespaces;
 	const char *audit_log; /* NULL for none. */
 	struct tier tiers[TIER_COUNT];
+	struct profiles profiles;
 	struct {
 		struct runtime_config *items;
 		size_t count;
 	} runtimes;
 };
 
-/* `text` is the policy file, or NULL. The arena owns the result. */
+struct policy_files {
+	struct policy_file {
+		const char *path; /* For messages; may be NULL. */
+		struct buffer text;
+		bool linked;
+	} * items;
+	size_t count;
+};
+
+/* Merges the files in their order. The arena owns the result. */
+struct policy *policy_parse_files(struct arena *arena, const struct policy_files *files,
+                                  int64_t node_memory, runtime_catalog *catalog, struct error *err);
+
+/* The same for one file or, with NULL, none, and for a node of a nominal size. */
 struct policy *policy_parse(struct arena *arena, const struct buffer *text,
                             runtime_catalog *catalog, struct error *err);
+
+/* Fails unless a tier or profile of this level may name the runtime. */
+bool policy_check_runtime(const struct policy *policy, const struct json *name, const char *place,
+                          enum tier_level level, struct error *err);
+
+/* The profile that a namespace's rule names, or NULL; and the floor that any rule sets. */
+const char *policy_rule_profile(const struct json *rule);
+bool policy_rule_floor(const struct policy *policy, const struct json *rule,
+                       enum tier_level *level);
 
 /* NULL for an unknown name. */
 const struct runtime_config *policy_runtime(const struct policy *policy, const char *name);

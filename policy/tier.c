@@ -143,6 +143,28 @@ static bool key_cpus(const struct key *key, const struct json *value, void *fiel
 	return true;
 }
 
+/* Until tier_fit_node, a share is kept as minus its hundredths of a percent. */
+static bool key_memory(const struct key *key, const struct json *value, void *field,
+                       struct error *err)
+{
+	const char *text = json_text(value);
+	char *end;
+
+	if (!text || !text_ends(text, "%"))
+		return key_size(key, value, field, err) ||
+		       error_set(err, "must be a number of bytes, a size such as \"512MiB\", or a "
+		                      "share such as \"50%%\"");
+
+	double percent = strtod(text, &end);
+
+	if (!isdigit((unsigned char)text[0]) || !text_is(end + strspn(end, " "), "%") ||
+	    !(percent >= 0.01 && percent <= 100))
+		return error_set(err, "must be a share from 0.01%% to 100%%, not \"%.100s\"", text);
+	*(int64_t *)field = -((int64_t)(percent * 200 + 1) / 2);
+	return true;
+}
+
+static const struct strv storages = STRV("engine", "sandbox");
 static const struct strv namespace_types =
         STRV("*", "pid", "network", "ipc", "uts", "mount", "user", "cgroup", "time");
 
@@ -154,12 +176,14 @@ const struct key tier_keys[] = {
 	{ "capabilities", key_capabilities, AT(capabilities), .order = ORDER_MORE_NAMES_LOOSER },
 	{ "pids", key_int, AT(pids), .most = TIER_MAX_PIDS, .order = ORDER_LIMIT },
 	{ "pod_pids", key_int, AT(pod_pids), .most = TIER_MAX_PIDS, .order = ORDER_LIMIT },
-	{ "memory", key_size, AT(memory), .order = ORDER_LIMIT },
+	{ "memory", key_memory, AT(memory), .order = ORDER_LIMIT },
 	{ "cpus", key_cpus, AT(millicpus), .order = ORDER_LIMIT },
+	{ "lifetime", key_duration, AT(lifetime), .order = ORDER_LIMIT },
 	{ "non_root", key_bool, AT(non_root), .order = ORDER_FALSE_LOOSER },
 	{ "uid", key_int, AT(uid), .least = 1, .most = UINT32_MAX - 1 },
 	{ "gid", key_int, AT(gid), .least = 1, .most = UINT32_MAX - 1 },
 	{ "read_only_root", key_bool, AT(read_only_root), .order = ORDER_FALSE_LOOSER },
+	{ "root_storage", key_choice, AT(root_storage), .choices = &storages },
 	{ "mask_paths", key_bool, AT(mask_paths), .order = ORDER_FALSE_LOOSER },
 	{ "service_account_token", key_bool, AT(service_account_token),
 	  .order = ORDER_TRUE_LOOSER },
@@ -214,4 +238,28 @@ bool tier_read(const struct json *source, enum tier_level level, struct tier *ti
 	        tier_keeps(&read, "CAP_NET_RAW") && egress_restricts(&read.egress);
 	*tier = read;
 	return true;
+}
+
+void tier_fit_node(struct tier *tier, int64_t node_memory)
+{
+	const int64_t mib = 1 << 20;
+
+	if (tier->memory >= 0)
+		return;
+
+	struct json *source = json_copy(tier->source->arena, tier->source);
+
+	tier->memory = MAX(node_memory / 10000 * -tier->memory / mib, 1) * mib;
+	json_set_int(source, "memory", tier->memory);
+	tier->source = source;
+}
+
+const char *tier_place(struct arena *arena, const struct tier *tier)
+{
+	return arena_printf(arena, "%s.%s", tier->profile ? "profiles" : "tiers", tier_title(tier));
+}
+
+const char *tier_title(const struct tier *tier)
+{
+	return tier->profile ? tier->profile : tier_name(tier->level);
 }

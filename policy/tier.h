@@ -39,8 +39,16 @@ extern const struct strv control_names;
 
 struct strv controls_to_names(struct arena *arena, unsigned controls);
 
+/* Where a writable root under gVisor keeps what is written to it. */
+enum root_storage {
+	STORAGE_ENGINE,
+	STORAGE_SANDBOX,
+};
+
+/* A tier, or a profile of one. */
 struct tier {
 	enum tier_level level;
+	const char *profile;       /* Its name, or NULL for the tier itself. */
 	const struct json *source; /* The same as JSON, which is how a record stores it. */
 
 	const char *runtime;
@@ -48,10 +56,12 @@ struct tier {
 	struct strv capabilities; /* To keep, spelled as in a spec; or "*". */
 	int64_t pids, pod_pids;   /* Here and below, 0 is no limit. */
 	int64_t memory;
+	int64_t lifetime; /* In seconds. */
 	int64_t millicpus;
 	bool non_root;
 	int64_t uid, gid;
 	bool read_only_root;
+	enum root_storage root_storage;
 	bool mask_paths;
 	bool service_account_token;
 	struct {
@@ -74,6 +84,15 @@ extern const struct key tier_keys[];
 /* Reads a tier from an object that has every key, or checks one that has some. */
 bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
                struct error *err);
+
+/* Turns a `memory` that is a share of the node into bytes, in the source too. */
+void tier_fit_node(struct tier *tier, int64_t node_memory);
+
+/* Where the policy has it: "tiers.standard", "profiles.agent". */
+const char *tier_place(struct arena *arena, const struct tier *tier);
+
+/* The profile's name, or else the tier's. */
+const char *tier_title(const struct tier *tier);
 
 /* Whether one of the tier's lists is "*". */
 bool tier_allows_any(const struct strv *list);

@@ -14,7 +14,7 @@ struct stored {
 	int64_t version;
 	enum tier_level level;
 	const struct json *controls;
-	const char *runtime;
+	const char *runtime, *profile;
 };
 
 #define AT(field) .offset = offsetof(struct stored, field)
@@ -28,6 +28,7 @@ static const struct key keys[] = {
 	{ "state", key_choice, AT(record.state), .choices = &states },
 	{ "tier", key_choice, AT(level), .choices = &tier_names },
 	{ "tier_source", key_text, AT(record.tier_source) },
+	{ "profile", key_text, AT(profile) },
 	{ "controls", key_object, AT(controls) },
 	{ "runtime.name", key_text, AT(runtime) },
 	{ "runtime.path", key_text, AT(record.runtime.path) },
@@ -40,6 +41,8 @@ static const struct key keys[] = {
 	{ "pod.name", key_text, AT(record.pod.name) },
 	{ "pod.uid", key_text, AT(record.pod.uid) },
 	{ "first.fresh_home", key_bool, AT(record.first.fresh_home) },
+	{ "first.home", key_text, AT(record.first.home) },
+	{ "first.uid", COUNT(first.uid) },
 	{ "first.replaced_home", key_text, AT(record.first.replaced_home) },
 	{ "first.apparmor_profile", key_text, AT(record.first.apparmor_profile) },
 	{ "first.selinux_label", key_text, AT(record.first.selinux_label) },
@@ -48,6 +51,7 @@ static const struct key keys[] = {
 	{ "network", key_text, AT(record.network) },
 	{ "fingerprint", key_text, AT(record.fingerprint) },
 	{ "pids", COUNT(pids) },
+	{ "deadline", COUNT(deadline) },
 	{ "host.pids", COUNT(host_limits.pids) },
 	{ "host.memory", COUNT(host_limits.memory) },
 	{ "host.millicpus", COUNT(host_limits.millicpus) },
@@ -56,6 +60,8 @@ static const struct key keys[] = {
 	{ "host.started", COUNT(process.started) },
 	{ "host.sandbox_pid", COUNT(sandbox.pid) },
 	{ "host.sandbox_started", COUNT(sandbox.started) },
+	{ "host.timer_pid", COUNT(timer.pid) },
+	{ "host.timer_started", COUNT(timer.started) },
 	{ "host.cgroups", key_texts, AT(record.cgroups) },
 	{ 0 },
 };
@@ -86,8 +92,12 @@ static struct json *write_field(struct arena *arena, const struct key *key, cons
 
 struct buffer record_print(const struct record *record)
 {
-	struct stored stored = { *record, FORMAT_VERSION, record->tier.level, record->tier.source,
-		                 record->runtime.traits->name };
+	struct stored stored = { *record,
+		                 FORMAT_VERSION,
+		                 record->tier.level,
+		                 record->tier.source,
+		                 record->runtime.traits->name,
+		                 record->tier.profile };
 	struct json *object = json_new(record->arena, JSON_OBJECT);
 
 	for (const struct key *key = keys; key->path; key++)
@@ -127,6 +137,7 @@ bool record_parse(struct record *record, struct buffer text, runtime_catalog *ca
 	for (size_t i = 0; (traits = catalog(i)); i++) {
 		if (text_is(traits->name, stored.runtime)) {
 			stored.record.runtime.traits = traits;
+			stored.record.tier.profile = stored.profile;
 			*record = stored.record;
 			return true;
 		}

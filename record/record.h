@@ -38,7 +38,8 @@ struct record {
 	const char *network; /* The path of a network namespace that will outlive it, or NULL. */
 	const char *fingerprint; /* Of its egress rules as they were installed, or NULL. */
 
-	int64_t pids; /* The workload's limit at create, or 0. */
+	int64_t deadline; /* When its lifetime ends, by clock_ms; or 0. */
+	int64_t pids;     /* The workload's limit at create, or 0. */
 
 	/* What `start` demands of the host's cgroups: the tier's limits, as the runtime needs them.
 	 */
@@ -48,6 +49,7 @@ struct record {
 	/* Known once the runtime has created the container. */
 	struct process process; /* The one that the engine watches. */
 	struct process sandbox; /* Where that is a keeper, the sandbox that it keeps. */
+	struct process timer;   /* The keeper of its lifetime. */
 	struct strv cgroups;
 };
 

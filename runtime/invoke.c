@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "host/node.h"
 
 /* Never $PATH, which is the caller's to choose, and which Podman leaves out of kill and delete. */
 static const struct strv directories =
@@ -58,7 +59,7 @@ int runtime_run(const struct call *call, const struct strv *argv, struct error *
 {
 	int status = -1;
 
-	if (setenv(RUNTIME_NESTING_VARIABLE, "1", 1) < 0)
+	if (setenv(NODE_NESTING_VARIABLE, "1", 1) < 0)
 		error_errno(err, "cannot set the runtime's environment");
 	else if (call->last)
 		spawn_exec(argv, err);

@@ -3,10 +3,8 @@
 
 #include "base/spawn.h"
 #include "command/command.h"
+#include "host/stage/stage.h"
 #include "record/record.h"
-
-/* Set for every runtime that we start, so that runtier knows when it is being called as one. */
-#define RUNTIME_NESTING_VARIABLE "RUNTIER_IS_CALLER"
 
 /* For the calls that we make of our own accord. */
 #define RUNTIME_OWN_CALL_TIMEOUT_MS 10000
@@ -40,13 +38,18 @@ struct runtime_check {
 struct runtime {
 	struct runtime_traits traits;
 	const char *program; /* The file name to search for. */
+	const char *helpers; /* A folder beside it that has more of its programs, or NULL. */
 	bool keeps_state;  /* It answers `state` for its own containers, and for no other runtime's.
 	                    */
+	bool kept;         /* Its containers end with their keepers. */
 	bool fixed_limits; /* It cannot change those of a running container. */
 	bool has_features; /* It may have the verb, and supports what that reports. */
 
 	/* Adds the refusals that are this runtime's own. May be NULL. */
 	void (*check)(const struct runtime_check *check);
+
+	/* Adds what it needs to the stage, and to the plan's spec. May be NULL. */
+	bool (*stage)(struct stage *stage, const struct plan *plan, struct error *err);
 
 	/*
 	 * Turns the hardened spec into what this runtime needs in order to give the workload just

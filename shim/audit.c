@@ -25,6 +25,7 @@ static void add_container(struct json *line, const struct tier *tier, const char
 
 	add_text(line, "tier", tier_name(tier->level));
 	add_text(line, "tier_source", source);
+	add_text(line, "profile", tier->profile);
 	add_text(line, "runtime", runtime->traits->name);
 	add_text(line, "accelerator", json_get_text(runtime->settings, "accelerator"));
 	json_set(line, "waived", waived.count ? json_from_strv(line->arena, &waived) : NULL);

@@ -12,7 +12,7 @@ static bool needs_cgroups(const struct record *record)
 
 bool confinement_is_needed(const struct record *record)
 {
-	return needs_cgroups(record) || record_has_egress_rules(record) ||
+	return needs_cgroups(record) || record->deadline || record_has_egress_rules(record) ||
 	       (record->pod.role == POD_MEMBER && record->tier.pod_pids);
 }
 
@@ -74,6 +74,8 @@ bool confinement_set_up(const struct shim *shim, struct record *record, struct e
 		return error_rule(err, "cgroup");
 	if (!member && record_has_egress_rules(record) && !install_firewall(record, err))
 		return error_rule(err, "egress");
+	if (!lifetime_keep(record, err))
+		return false;
 	record->state = RECORD_CONFINED;
 	return record_save(record, err);
 }

@@ -1,5 +1,5 @@
 /* What the verbs share: finding the container, the policy and the documents. */
-#include "shim/shim.h"
+#include "shim/confinement.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -30,6 +30,8 @@ static struct record *load_record(struct shim *shim, struct error *err)
 	struct record *record =
 	        record_load(shim->arena, shim->root, shim->command.id, runtime_traits_at, err);
 
+	if (record)
+		lifetime_enforce(record);
 	shim->record = record;
 	return record;
 }

@@ -30,7 +30,9 @@ static bool admit(struct shim *shim, struct record *record, struct error *err)
 	struct decision decision = {
 		.request = { shim->tier_by_name,
 		             options_values(shim->arena, &shim->command.globals, "tier"),
-		             engine_root_is_cri(shim->root) },
+		             engine_root_is_cri(shim->root),
+		             .profiles = options_values(shim->arena, &shim->command.globals,
+		                                        "profile") },
 		.root = shim->root,
 		.restore = shim->command.verb == VERB_RESTORE,
 	};
@@ -106,6 +108,8 @@ static bool note_created(struct record *record, const struct call *call, const c
 		record->sandbox = call->sandbox;
 		cgroups_of(record->arena, &record->process, &record->cgroups, &(struct error){ 0 });
 	}
+	if (!lifetime_keep(record, err))
+		return false;
 	if (call->command.verb == VERB_CREATE)
 		record->state = confinement_is_needed(record) ? RECORD_CREATED : RECORD_CONFINED;
 	return record_save(record, err);

@@ -8,6 +8,7 @@ runtier_SOURCES = \
 	shim/exec.c \
 	shim/inspect.c \
 	shim/life.c \
+	shim/lifetime.c \
 	shim/main.c \
 	shim/prepare.c \
 	shim/report.c \
@@ -16,8 +17,8 @@ runtier_SOURCES = \
 	shim/stop.c \
 	shim/update.c
 
-# containerd passes a runtime no arguments, so each tier also has a name.
-TIER_LINKS = runtier-trusted runtier-standard runtier-untrusted
+# containerd passes a runtime no arguments, so each tier and built-in profile also has a name.
+TIER_LINKS = runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service
 INSTALL_EXEC_HOOKS += install-tier-links
 UNINSTALL_HOOKS += uninstall-tier-links
 

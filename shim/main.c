@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "host/node.h"
 #include "shim/shim.h"
 
 static shim_verb *const verbs[VERB_COUNT] = {
@@ -54,7 +55,7 @@ static int run(struct shim *shim, const char *const *argv, struct error *err)
 	if (!command_parse(shim->arena, argv + 1, &shim->command, err) || !find_root(shim, err))
 		return -1;
 	/* This catches a copy of runtier, or a script around it, that would otherwise loop. */
-	if (getenv(RUNTIME_NESTING_VARIABLE) && shim->command.verb != VERB_CHECK_START) {
+	if (getenv(NODE_NESTING_VARIABLE) && shim->command.verb != VERB_CHECK_START) {
 		error_refuse(err, "runtime", "set its path in the policy to the real one",
 		             "the runtime that runtier called is runtier itself");
 		return -1;

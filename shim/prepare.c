@@ -24,6 +24,7 @@ static void fill_record(struct record *record, const struct plan *plan, const st
 	/* A pod's is never used again. */
 	if (network && plan->pod.role == POD_NONE)
 		record->network = path_from(record->arena, record->bundle, network);
+	record->deadline = lifetime_deadline(plan);
 	record->pids = pids > 0 ? pids : 0;
 	record->host_limits = (struct cgroup_limits){ tier->pids, tier->memory, tier->millicpus };
 	record->cgroups =
@@ -83,6 +84,8 @@ bool shim_prepare(struct shim *shim, struct record *record, struct stage *stage,
 	    !cgroups_check_delegated(shim->arena, &record->host_limits, err))
 		return false;
 	if (!stage_mounts(stage, plan, err))
+		return false;
+	if (runtime->stage && !runtime->stage(stage, plan, err))
 		return false;
 	if (runtime->translate && !runtime->translate(record, plan->document, err))
 		return false;

@@ -31,8 +31,11 @@ static const char *compose(const struct shim *shim, const struct refusals *refus
 	struct strv parts = { 0 };
 
 	if (command_is_governed(shim->command.verb))
-		lead = tier ? arena_printf(arena, "refused at tier %s: ", tier_name(tier->level))
-		            : "refused: ";
+		lead = !tier ? "refused: "
+		             : arena_printf(arena,
+		                            "refused at tier %s%s%s: ", tier_name(tier->level),
+		                            tier->profile ? ", profile " : "",
+		                            tier->profile ? tier->profile : "");
 	array_each(refusal, refusals)
 		strv_add(arena, &parts,
 		         arena_printf(arena, "[%s] %s%s%s", refusal->rule, refusal->reason,

@@ -1,7 +1,7 @@
 /* One run of runtier: a verb from an engine, from its command line to its exit status. */
 #pragma once
 
-#include "host/stage.h"
+#include "host/stage/stage.h"
 #include "runtime/runtime.h"
 
 struct shim {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "host/namespace.h"
 
 /* After a failed start Docker 20 deletes without a kill, and leaks whatever is still "created". */
 static void end_if_created(struct shim *shim, const struct record *record)
@@ -14,6 +15,22 @@ static void end_if_created(struct shim *shim, const struct record *record)
 
 	if (text_is(json_get_text(runtime_state(&call, &ignored), "status"), "created"))
 		process_signal(shim->arena, record_workload(record), SIGKILL, &ignored);
+}
+
+/*
+ * Linux refuses to run a program with a file capability that the container lacks, except from a
+ * nosuid mount. Under no_new_privs that costs nothing. It has to come now: a runtime clears the
+ * flag when it makes the root read-only. It confines nothing, so a kernel that cannot do it is no
+ * error.
+ */
+static void ignore_file_capabilities(const struct record *record)
+{
+	const struct tier *tier = &record->tier;
+
+	if (tier->no_new_privs && !tier_allows_any(&tier->capabilities) &&
+	    !record->runtime.traits->own_kernel)
+		namespace_make_root_nosuid(process_path(record->arena, &record->process, "ns/mnt"),
+		                           &(struct error){ 0 });
 }
 
 int shim_start(struct shim *shim, struct error *err)
@@ -27,6 +44,8 @@ int shim_start(struct shim *shim, struct error *err)
 
 	/* runc and crun have found the command by now. A guest kernel only looks for it here. */
 	call.last = !record->runtime.traits->own_kernel;
+
+	ignore_file_capabilities(record);
 
 	bool confined = record->state == RECORD_CONFINED || confinement_set_up(shim, record, err);
 	int64_t kills = call.last ? -1 : cgroups_memory_kills(shim->arena);

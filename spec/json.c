@@ -186,6 +186,7 @@ struct json *json_copy(struct arena *arena, const struct json *value)
 	bool shared = arena == value->arena;
 
 	copy->line = value->line;
+	copy->file = shared || !value->file ? value->file : arena_strdup(arena, value->file);
 	copy->length = value->length;
 	copy->key = shared || !value->key ? value->key : arena_strdup(arena, value->key);
 	copy->text = shared || !value->text ? value->text

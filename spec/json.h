@@ -25,8 +25,9 @@ enum json_type {
 
 struct json {
 	enum json_type type;
-	bool frozen;   /* See json_freeze. */
-	unsigned line; /* Where it stood in its file, or 0. */
+	bool frozen;      /* See json_freeze. */
+	unsigned line;    /* Where it stood in its file, or 0. */
+	const char *file; /* Which file that was, for a reader of several; or NULL. */
 	struct arena *arena;
 	const char *key;  /* Its name in the object that holds it. */
 	const char *text; /* Of a scalar, as C text. A string may go on past a NUL, to `length`. */

@@ -138,3 +138,13 @@ const char *spec_mount_destination(const struct json *mount)
 {
 	return path_clean(mount->arena, json_get_text(mount, "destination"));
 }
+
+struct json *spec_find_cover(const struct json *spec, const char *path)
+{
+	struct json *cover = NULL;
+
+	json_each(mount, json_get(spec, "mounts"))
+		if (path_within(path, spec_mount_destination(mount)))
+			cover = mount;
+	return cover;
+}

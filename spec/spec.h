@@ -51,5 +51,8 @@ void spec_mount_add(struct json *mount, const char *name, int64_t value); /* NAM
 /* What follows a prefix such as "size=" in the last option that has it, or NULL. */
 const char *spec_mount_value(const struct json *mount, const char *prefix);
 
+/* The last mount at or above a clean path, or NULL. */
+struct json *spec_find_cover(const struct json *spec, const char *path);
+
 /* Cleaned; the spec's arena owns it. */
 const char *spec_mount_destination(const struct json *mount);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ctl/configure/target.h"
 #include "ctl/configure/toml.h"
+#include "policy/choice.h"
 
 #define RUNC_SHIM "io.containerd.runc.v2"
 #define POD_ANNOTATIONS "pod_annotations = [\"runtier.*\"]"
@@ -47,7 +48,6 @@ const char *cri_handler(struct arena *arena, int64_t version, const char *name, 
 
 bool cri_check_handler(const struct json *section, const char *name, struct error *err)
 {
-	const struct strv annotations = STRV("runtier.tier", "runtier.writable");
 	const struct json *handler = json_member(json_member(section, "runtimes"), name);
 
 	if (!handler)
@@ -61,7 +61,7 @@ bool cri_check_handler(const struct json *section, const char *name, struct erro
 
 	if (!target_check_path(handler->arena, name, program && *program ? program : "runc", err))
 		return false;
-	strv_each(annotation, &annotations)
+	strv_each(annotation, &choice_annotations)
 		if (!strv_matches(&passed, annotation))
 			return error_set(err,
 			                 "the handler %s lacks " POD_ANNOTATIONS

@@ -177,6 +177,8 @@ struct live live_read(const struct record *record)
 		live = live_read_process(record->arena, &record->process);
 		check_cgroups(record, &live);
 		check_firewall(record, &live);
+		if (record->deadline && !process_is_alive(record->arena, &record->timer))
+			strv_add(record->arena, &live.drift, "the keeper of its lifetime is gone");
 		if (traits->own_kernel) {
 			live.used = text_is(state, "running") ? count_in_guest(record) : -1;
 			live.allowed = traits->enforces & CONTROL(PIDS) ? record->pids : 0;

@@ -137,6 +137,20 @@ bool cgroups_move(struct arena *arena, const char *line, int64_t pid, struct err
 	       error_errno(err, "cannot move process %s to %s", text, folder);
 }
 
+const char *cgroups_freezer(struct arena *arena, const struct strv *cgroups)
+{
+	strv_each(line, cgroups)
+		if (strstr(line, ":freezer:"))
+			return path_from(arena, cgroups_folder(arena, line), "freezer.state");
+	return NULL;
+}
+
+void cgroups_thaw(int freezer)
+{
+	if (freezer >= 0)
+		file_write_all(freezer, "THAWED", strlen("THAWED"));
+}
+
 /* A helper, such as gVisor's gofer, outlives the container's process by a moment. */
 void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id)
 {

@@ -151,6 +151,7 @@ static bool examine(struct binds_survey *s, const char *source, struct bind_fact
 	bind->aliases = view.aliases;
 	bind->writable_beneath = view.writable_beneath;
 	bind->mode = status.st_mode;
+	bind->owner = (struct owner){ status.st_uid, status.st_gid };
 	bind->device = status.st_dev;
 	bind->special_device = status.st_rdev;
 	bind->inode = status.st_ino;
@@ -192,5 +193,6 @@ bool survey_binds(const struct survey *survey, struct facts *facts, struct error
 			return false;
 		array_push(s.arena, &facts->binds, bind);
 	}
+	survey_volumes(survey, facts);
 	return survey_root(&s, survey, facts, err);
 }

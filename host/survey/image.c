@@ -10,6 +10,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/passwd.h"
 
 #define MAX_STEPS 256
 #define MAX_PASSWD_SIZE (1 << 20)
@@ -17,15 +18,8 @@
 struct walk {
 	struct arena *arena;
 	int root;
-	int64_t uid, gid; /* The final user's, on the host. */
+	struct owner user;
 };
-
-static bool can_enter(const struct walk *walk, const struct stat *directory)
-{
-	if (directory->st_uid == walk->uid)
-		return directory->st_mode & S_IXUSR;
-	return directory->st_mode & (directory->st_gid == walk->gid ? S_IXGRP : S_IXOTH);
-}
 
 /* Whether the final user can get to a place that exists, and into it. */
 static bool is_open(const struct walk *walk, const char *path)
@@ -34,7 +28,9 @@ static bool is_open(const struct walk *walk, const char *path)
 		AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
 		struct stat status;
 
-		if (fd < 0 || fstat(fd, &status) < 0 || !can_enter(walk, &status))
+		if (fd < 0 || fstat(fd, &status) < 0 ||
+		    !facts_permit((struct owner){ status.st_uid, status.st_gid }, status.st_mode,
+		                  walk->user, S_IXOTH))
 			return false;
 	}
 	return true;
@@ -50,6 +46,8 @@ static bool describe(const struct walk *walk, int fd, struct image_fact *fact, s
 		                 fact->asked);
 	fact->path = inside;
 	fact->not_directory = !S_ISDIR(status.st_mode);
+	fact->empty = !fact->not_directory && file_is_empty(walk->arena, fd);
+	fact->closed_above = !is_open(walk, path_parent(walk->arena, fact->path));
 	fact->closed = !is_open(walk, fact->path);
 	return true;
 }
@@ -79,6 +77,8 @@ static bool resolve(const struct walk *walk, const char *path, int *steps, struc
 
 	if (link < 0) {
 		fact->path = next;
+		fact->empty = !fact->not_directory;
+		fact->closed_above = fact->closed;
 		return true;
 	}
 	if (readlinkat(link, "", target, sizeof(target) - 1) < 0)
@@ -94,43 +94,36 @@ static bool stat_in_image(const struct walk *walk, const char *path, struct stat
 }
 
 /* It is opened for reading only once it is known to be no device. */
-static bool read_in_image(const struct walk *walk, const char *path, struct buffer *text)
+static const char *read_passwd(const struct walk *walk)
 {
-	AUTO_CLOSE int fd = file_open_in(walk->root, path, O_PATH);
+	AUTO_CLOSE int fd = file_open_in(walk->root, "/etc/passwd", O_PATH);
+	struct buffer text;
 	struct stat status;
 
-	return fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	       file_read(walk->arena, file_fd_link(walk->arena, fd), MAX_PASSWD_SIZE, text,
-	                 &(struct error){ 0 });
+	if (fd < 0)
+		return errno == ENOENT ? "" : NULL;
+	if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || !(status.st_mode & S_IROTH))
+		return NULL;
+	if (!file_read(walk->arena, file_fd_link(walk->arena, fd), MAX_PASSWD_SIZE, &text,
+	               &(struct error){ 0 }))
+		return NULL;
+	return strlen(text.data) == text.size ? text.data : NULL;
 }
 
-/* Docker leaves HOME to the runtime, which looks it up like this. It counts if the user owns it. */
-static const char *find_home(const struct walk *walk, int64_t uid)
+/*
+ * Docker leaves HOME to the runtime, which looks it up like this. Root's counts, and so does one
+ * that its user owns: a system account's is often a folder of everyone's.
+ */
+static const char *find_home(const struct walk *walk, const char *passwd, int64_t uid)
 {
-	enum {
-		UID = 2,
-		HOME = 5
-	};
+	const char *home = passwd ? passwd_home(walk->arena, passwd, uid) : NULL;
 	struct stat status;
-	struct buffer text;
 
-	if (!read_in_image(walk, "/etc/passwd", &text))
+	if (!home || !text_is_utf8(home))
 		return NULL;
-	for (char *line; (line = strsep(&text.data, "\n"));) {
-		const char *fields[HOME + 1];
-		int64_t listed;
-
-		for (size_t i = 0; i < LENGTH(fields); i++)
-			fields[i] = strsep(&line, ":");
-		if (!fields[HOME] || !text_to_int(fields[UID], &listed) || listed != uid)
-			continue;
-
-		bool owned =
-		        stat_in_image(walk, fields[HOME], &status) && status.st_uid == walk->uid;
-
-		return owned && text_is_utf8(fields[HOME]) ? fields[HOME] : NULL;
-	}
-	return NULL;
+	return uid == 0 || (stat_in_image(walk, home, &status) && status.st_uid == walk->user.uid)
+	               ? home
+	               : NULL;
 }
 
 bool survey_image(const struct survey *survey, struct facts *facts, struct error *err)
@@ -139,17 +132,14 @@ bool survey_image(const struct survey *survey, struct facts *facts, struct error
 	struct strv paths = plan_image_paths(survey->arena, spec, survey->tier);
 	int64_t asked_uid = json_get_int(process, "user.uid", 0);
 	AUTO_CLOSE int root = open(facts->rootfs, O_PATH | O_CLOEXEC);
-	struct walk walk = {
-		survey->arena,
-		root,
-		spec_host_id(spec, "uidMappings", plan_final_uid(process, survey->tier)),
-		spec_host_id(spec, "gidMappings", plan_final_gid(process, survey->tier)),
-	};
+	struct walk walk = { survey->arena, root, facts->user };
 
 	if (root < 0)
 		return error_errno(err, "cannot examine the root filesystem %s", facts->rootfs);
-	if (paths.count && asked_uid != 0 && !spec_env(process, "HOME"))
-		facts->image_home = find_home(&walk, asked_uid);
+	if (paths.count)
+		facts->passwd = read_passwd(&walk);
+	if (!spec_env(process, "HOME"))
+		facts->image_home = find_home(&walk, facts->passwd, asked_uid);
 	if (facts->image_home)
 		strv_add(survey->arena, &paths, facts->image_home);
 	strv_each(path, &paths) {

@@ -130,6 +130,18 @@ static void survey_devices(const struct survey *survey, struct facts *facts)
 	}
 }
 
+/* Where it is or would be, and where it leads if it is a symlink. */
+static void add_private_tree(struct arena *arena, const char *path, struct strv *trees)
+{
+	const char *parent = file_resolve(arena, path_parent(arena, path));
+	const char *resolved = parent ? file_resolve(arena, path) : NULL;
+
+	strv_add_once(arena, trees,
+	              parent ? path_from(arena, parent, path_base(path)) : path_clean(arena, path));
+	if (resolved)
+		strv_add_once(arena, trees, resolved);
+}
+
 static bool find_rootfs(const struct survey *survey, struct facts *facts, struct error *err)
 {
 	struct arena *arena = survey->arena;
@@ -144,6 +156,8 @@ static bool find_rootfs(const struct survey *survey, struct facts *facts, struct
 	strv_each(path, &survey->private_paths)
 		if ((resolved = file_resolve(arena, path)))
 			strv_add(arena, &facts->private_paths, resolved);
+	strv_each(path, &survey->private_trees)
+		add_private_tree(arena, path, &facts->private_trees);
 	return true;
 }
 
@@ -160,9 +174,14 @@ static int64_t own_oom_score_adj(struct arena *arena)
 struct facts *survey_host(const struct survey *survey, struct error *err)
 {
 	struct facts *facts = arena_alloc(survey->arena, sizeof(*facts));
+	const struct json *process = json_get(survey->spec, "process");
 
 	facts->local = survey->bundle;
 	facts->bundle = survey->bundle;
+	facts->user.uid =
+	        spec_host_id(survey->spec, "uidMappings", plan_final_uid(process, survey->tier));
+	facts->user.gid =
+	        spec_host_id(survey->spec, "gidMappings", plan_final_gid(process, survey->tier));
 	if (facts->local) {
 		facts->rootless = node_is_rootless();
 		facts->memory = node_memory();

@@ -10,13 +10,15 @@ struct survey {
 	const struct pod *pod;
 	const char *bundle;        /* Absolute; NULL for a spec from another node. */
 	struct strv private_paths; /* Ours, besides the bundle and the root filesystem. */
+	struct strv private_trees; /* The same, with all that is in them. They need not exist. */
 };
 
 struct facts *survey_host(const struct survey *survey, struct error *err);
 
-/* Its parts (binds.c, image.c). */
+/* Its parts (binds.c, image.c, volumes.c). */
 bool survey_binds(const struct survey *survey, struct facts *facts, struct error *err);
 bool survey_image(const struct survey *survey, struct facts *facts, struct error *err);
+void survey_volumes(const struct survey *survey, struct facts *facts);
 
 /* Adds the resolvers that a resolv.conf names. One that cannot be read names none. */
 void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers);

@@ -9,6 +9,14 @@
 
 #define KILL_TIMEOUT_MS 30000
 
+struct keeper_report keeper_failure(const struct error *err)
+{
+	struct keeper_report report = { .status = -1 };
+
+	snprintf(report.error, sizeof(report.error), "%.500s", err->text);
+	return report;
+}
+
 int minder_report(const struct keeper *keeper, int status, const struct error *err)
 {
 	struct keeper_report report = { .status = status,
@@ -16,7 +24,7 @@ int minder_report(const struct keeper *keeper, int status, const struct error *e
 		                        .sandbox = keeper->sandbox };
 
 	if (status < 0)
-		snprintf(report.error, sizeof(report.error), "%.500s", err->text);
+		report = keeper_failure(err);
 	keeper_send_report(keeper->link, &report);
 	return KEEPER_FAILED;
 }

@@ -1,9 +1,6 @@
 /* The half that the engine sees. */
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -22,33 +19,17 @@ static bool await_minder(const struct keeper *keeper, int runtier, struct keeper
 	       keeper_receive_report(keeper->link, report);
 }
 
-/*
- * When either end of this pipe is closed, the kernel sends the other's owner the signal that it was
- * told to. So the sandbox is killed however we end, even along with the minder.
- */
-static bool set_tripwire(pid_t sandbox, int ends[2], struct error *err)
-{
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return error_errno(err, "the keeper cannot make a pipe");
-	for (int i = 0; i < 2; i++)
-		if (fcntl(ends[i], F_SETSIG, SIGKILL) < 0 ||
-		    fcntl(ends[i], F_SETOWN, sandbox) < 0 || fcntl(ends[i], F_SETFL, O_ASYNC) < 0)
-			return errno == ESRCH ||
-			       error_errno(err, "the keeper cannot tie its sandbox to itself");
-	return true;
-}
-
 static bool settle(const struct keeper *keeper, pid_t sandbox, int tripwire[2], struct error *err)
 {
 	bool owns = keeper->pid_file;
 
-	if (owns && !set_tripwire(sandbox, tripwire, err))
+	if (owns && !tripwire_set(sandbox, tripwire, err))
 		return false;
 
 	AUTO_CLOSE int pidfd = process_open(sandbox);
 
 	return shed_mounts(pidfd, owns ? SANDBOX_NAMESPACES : 0, err) &&
-	       shed_everything(false, err);
+	       shed_everything(keeper, false, err);
 }
 
 /* Returns the minder's last word, or -1 if it had none. */
@@ -85,8 +66,7 @@ int front_run(struct keeper *keeper, int runtier)
 	if (!await_minder(keeper, runtier, &report) || report.status != 0)
 		return give_up(keeper, runtier, &report);
 	if (!settle(keeper, report.sandbox, tripwire, &err)) {
-		report.status = -1;
-		snprintf(report.error, sizeof(report.error), "%.500s", err.text);
+		report = keeper_failure(&err);
 		return give_up(keeper, runtier, &report);
 	}
 	keeper_send_report(runtier, &report);

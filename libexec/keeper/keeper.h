@@ -1,5 +1,5 @@
 /*
- * The parts of runtier-keeper; runtime/runsc/protocol.h describes the program. Both halves have
+ * The parts of runtier-keeper; host/keeper/protocol.h describes the program. Both halves have
  * every signal blocked. On the link between them the minder sends its report and, in the end, the
  * exit status; the front sends signals.
  */
@@ -7,12 +7,13 @@
 
 #include <sys/types.h>
 
-#include "runtime/runsc/protocol.h"
+#include "host/keeper/protocol.h"
 
 struct keeper {
 	struct arena *arena;
 	int link;    /* To the other half. */
 	int signals; /* A signalfd for all of them. */
+	bool rootless;
 	const char *id;
 	struct strv runsc;
 
@@ -33,7 +34,22 @@ int sandbox_mind(struct keeper *keeper);
 int member_mind(struct keeper *keeper);
 int exec_mind(struct keeper *keeper);
 
+/* timer.c */
+struct timer {
+	pid_t target;
+	int64_t term_at, kill_at;
+	const char *freezer; /* Or NULL. */
+	bool tied;
+};
+
+int timer_run(const struct keeper *keeper, const struct timer *timer, int report);
+
+/* tripwire.c: has the kernel kill the victim as soon as either of `ends` is closed. */
+bool tripwire_set(pid_t victim, int ends[2], struct error *err);
+
 /* follow.c */
+
+struct keeper_report keeper_failure(const struct error *err);
 
 /* The minder's report: a status, or with -1 the error. Returns KEEPER_FAILED. */
 int minder_report(const struct keeper *keeper, int status, const struct error *err);
@@ -71,4 +87,4 @@ bool shed_mounts(int sandbox, int more_namespaces, struct error *err);
 bool shed_capabilities(struct error *err);
 
 /* For a half that only waits: it is left no way to open, start or reach anything new. */
-bool shed_everything(bool may_kill, struct error *err);
+bool shed_everything(const struct keeper *keeper, bool may_kill, struct error *err);

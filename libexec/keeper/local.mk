@@ -9,4 +9,6 @@ runtier_keeper_SOURCES = \
 	libexec/keeper/main.c \
 	libexec/keeper/member.c \
 	libexec/keeper/sandbox.c \
-	libexec/keeper/shed.c
+	libexec/keeper/shed.c \
+	libexec/keeper/timer.c \
+	libexec/keeper/tripwire.c

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "host/node.h"
 #include "libexec/keeper/keeper.h"
 
 static _Noreturn void usage(void)
@@ -36,6 +37,15 @@ static int take_number(char ***args)
 	if (!text_to_uint(take(args), &number) || number > INT_MAX)
 		usage();
 	return (int)number;
+}
+
+static int64_t take_time(char ***args)
+{
+	int64_t time;
+
+	if (!text_to_int(take(args), &time))
+		usage();
+	return time;
 }
 
 static int take_descriptor(char ***args)
@@ -77,6 +87,19 @@ static void take_exec(struct keeper *keeper, char **args)
 	take_rest(keeper->arena, args, &keeper->flags);
 }
 
+static int run_timer(struct keeper *keeper, char **args, int report)
+{
+	struct timer timer = { .target = take_number(&args) };
+
+	timer.term_at = take_time(&args);
+	timer.kill_at = take_time(&args);
+	timer.freezer = take_optional(&args);
+	timer.tied = take_number(&args);
+	keeper->link = keeper->signals = -1;
+	keeper->rootless = node_is_rootless();
+	return timer_run(keeper, &timer, report);
+}
+
 static const struct role {
 	const char *name;
 	void (*take)(struct keeper *keeper, char **args);
@@ -87,31 +110,24 @@ static const struct role {
 	{ "exec", take_exec, exec_mind },
 };
 
-static const struct role *take_role(char ***args)
+static const struct role *find_role(const char *name)
 {
-	const char *name = take(args);
-
 	for (size_t i = 0; i < LENGTH(roles); i++)
 		if (text_is(name, roles[i].name))
 			return &roles[i];
 	usage();
 }
 
-int main(int argc, char **argv)
+static int run_halves(struct keeper *keeper, const struct role *role, int report)
 {
-	AUTO_ARENA struct arena *arena = arena_new();
-	char **args = argv + (argc > 0);
-	const struct role *role = take_role(&args);
-	int report = take_descriptor(&args), link[2];
-	struct keeper keeper = { .arena = arena, .id = take(&args) };
 	sigset_t all;
+	int link[2];
 
-	role->take(&keeper, args);
 	sigfillset(&all);
 	/* Were it left ignored, the kernel would throw the children's statuses away. */
 	signal(SIGCHLD, SIG_DFL);
-	keeper.signals = signalfd(-1, &all, SFD_CLOEXEC);
-	if (keeper.signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0)
+	keeper->signals = signalfd(-1, &all, SFD_CLOEXEC);
+	if (keeper->signals < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0)
 		return KEEPER_FAILED;
 
 	pid_t minder = fork();
@@ -119,12 +135,29 @@ int main(int argc, char **argv)
 	/* Each half adopts orphans: the front gets them only once the minder is gone. */
 	if (minder < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) < 0)
 		return KEEPER_FAILED;
-	keeper.link = link[minder == 0];
+	keeper->link = link[minder == 0];
 	close(link[minder != 0]);
 	if (minder > 0)
-		return front_run(&keeper, report);
+		return front_run(keeper, report);
 	close(report);
 	prctl(PR_SET_NAME, "runtier-minder");
 	setsid();
-	return role->mind(&keeper);
+	return role->mind(keeper);
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	char **args = argv + (argc > 0);
+	const char *name = take(&args);
+	int report = take_descriptor(&args);
+	struct keeper keeper = { .arena = arena, .id = take(&args) };
+
+	if (text_is(name, "timer"))
+		return run_timer(&keeper, args, report);
+
+	const struct role *role = find_role(name);
+
+	role->take(&keeper, args);
+	return run_halves(&keeper, role, report);
 }

@@ -62,7 +62,7 @@ static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
 	if (sandbox < 0)
 		return error_errno(err, "cannot watch the sandbox");
 	shed_descriptors(keeper, sandbox, -1);
-	return shed_mounts(sandbox, 0, err) && shed_everything(true, err);
+	return shed_mounts(sandbox, 0, err) && shed_everything(keeper, true, err);
 }
 
 int sandbox_mind(struct keeper *keeper)

@@ -34,6 +34,8 @@ static const int waiting_calls[] = {
 	SCMP_SYS(wait4),
 	SCMP_SYS(pidfd_send_signal),
 	SCMP_SYS(close),
+	SCMP_SYS(write),
+	SCMP_SYS(clock_gettime),
 	SCMP_SYS(restart_syscall),
 	SCMP_SYS(exit_group),
 };
@@ -91,9 +93,11 @@ bool shed_capabilities(struct error *err)
 	       error_errno(err, "the keeper cannot drop its capabilities");
 }
 
-static bool become_keeper(void)
+/* A rootless engine's root is an ordinary user already, who may have no other id to take. */
+static bool become_keeper(bool rootless)
 {
-	return setgroups(0, NULL) == 0 && setgid(KEEPER_ID) == 0 && cap_setuid(KEEPER_ID) == 0;
+	return (setgroups(0, NULL) == 0 && setgid(KEEPER_ID) == 0 && cap_setuid(KEEPER_ID) == 0) ||
+	       rootless;
 }
 
 static bool set_limits(void)
@@ -119,9 +123,10 @@ static bool allow_only_waiting(void)
 	return result == 0;
 }
 
-bool shed_everything(bool may_kill, struct error *err)
+bool shed_everything(const struct keeper *keeper, bool may_kill, struct error *err)
 {
-	if (!shed_bounding_set(may_kill) || !become_keeper() || !hold_only(may_kill))
+	if (!shed_bounding_set(may_kill) || !become_keeper(keeper->rootless) ||
+	    !hold_only(may_kill))
 		return error_errno(err, "the keeper cannot leave root");
 	if (!set_limits())
 		return error_errno(err, "the keeper cannot set its limits");

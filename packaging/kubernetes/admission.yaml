@@ -47,10 +47,11 @@ spec:
       reason: Forbidden
       message: runtier's annotations are in lower case, as in runtier.tier
     - expression: >-
-        !variables.exists || ['runtier.tier', 'runtier.writable'].all(key,
+        !variables.exists || ['runtier.tier', 'runtier.profile', 'runtier.lifetime',
+        'runtier.writable'].all(key,
         object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
       reason: Forbidden
-      message: the runtier.tier and runtier.writable annotations cannot change; create a new pod
+      message: runtier's annotations cannot change; create a new pod
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

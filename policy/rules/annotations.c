@@ -30,15 +30,14 @@ static bool is_unwanted(const struct plan *plan, const char *name)
 /* A mistyped runtier.tier would otherwise leave the container on the host's kernel, in silence. */
 static void refuse_if_unknown(struct plan *plan, const char *name)
 {
-	const struct strv ours = STRV(ANNOTATION_TIER, ANNOTATION_WRITABLE);
 	char *lowered = arena_strdup(plan->arena, name);
 
 	for (char *c = lowered; *c; c++)
 		*c = (char)tolower((unsigned char)*c);
-	if (text_after(lowered, ANNOTATION_PREFIX) && !strv_has(&ours, name))
+	if (text_after(lowered, ANNOTATION_PREFIX) && !strv_has(&choice_annotations, name))
 		plan_refuse(plan,
 		            arena_printf(plan->arena, "the nearest is %s",
-		                         text_nearest(lowered, &ours)),
+		                         text_nearest(lowered, &choice_annotations)),
 		            "runtier has no annotation \"%.100s\"", name);
 }
 

@@ -89,6 +89,9 @@ static const char *find_protected(const struct plan *plan, const struct bind_fac
 	strv_each(path, &facts->private_paths)
 		if (path_within(path, name) && !(use.root && text_is(path, facts->rootfs)))
 			return path;
+	strv_each(path, &facts->private_trees)
+		if (path_within(path, name) || path_within(name, path))
+			return path;
 	return NULL;
 }
 

@@ -52,14 +52,52 @@ static bool opens_all_devices(const struct json *spec)
 	return false;
 }
 
-static bool has_writable_kernel_tree(const struct json *spec)
+static bool is_cgroup(const struct json *mount)
 {
-	json_each(mount, json_get(spec, "mounts"))
-		if ((spec_mount_is(mount, "sysfs") || spec_mount_is(mount, "cgroup") ||
-		     spec_mount_is(mount, "cgroup2")) &&
-		    !spec_mount_is_read_only(mount))
-			return true;
-	return false;
+	return spec_mount_is(mount, "cgroup") || spec_mount_is(mount, "cgroup2");
+}
+
+/* Docker makes it writable for every container once it remaps users. */
+static void protect_cgroups(struct plan *plan, struct json *spec)
+{
+	const struct strv writing = STRV("rw", "rrw", "defaults");
+
+	json_each(mount, json_get(spec, "mounts")) {
+		if (!is_cgroup(mount) || spec_mount_is_read_only(mount))
+			continue;
+
+		struct json *protected = json_copy(plan->arena, mount);
+
+		strv_each(option, &writing)
+			spec_mount_drop(protected, option);
+		json_append_text(json_ensure(protected, "options", JSON_ARRAY), "ro");
+		edit_item(plan, "mounts", mount, spec_mount_destination(mount), protected);
+	}
+}
+
+/* No flag says so, but only this leaves a container all devices and no masked path. */
+static bool looks_privileged(const struct json *spec)
+{
+	return opens_all_devices(spec) && json_count(json_get(spec, "linux.maskedPaths")) == 0;
+}
+
+static void refuse_writable_kernel_trees(struct plan *plan, const struct json *spec)
+{
+	json_each(mount, json_get(spec, "mounts")) {
+		if (spec_mount_is_read_only(mount))
+			continue;
+		if (spec_mount_is(mount, "sysfs"))
+			plan_refuse(plan, rule_remedy(plan, "mount it read-only", NULL),
+			            "the container may write to /sys, as a privileged one may");
+		else if (is_cgroup(mount))
+			plan_refuse(
+			        plan,
+			        rule_remedy(plan,
+			                    "remove what asks for that, such as --security-opt "
+			                    "writable-cgroups=true or unmask=/sys/fs/cgroup",
+			                    NULL),
+			        "the container may write to its cgroup, and so lift its limits");
+	}
 }
 
 static void refuse_privileged(struct plan *plan, struct json *spec)
@@ -69,12 +107,17 @@ static void refuse_privileged(struct plan *plan, struct json *spec)
 
 	if (plan->tier->allow.privileged)
 		return;
-	if (opens_all_devices(spec))
+	if (spec_namespace(spec, "user"))
+		protect_cgroups(plan, spec);
+	if (looks_privileged(spec))
 		plan_refuse(plan, rule_remedy(plan, flag, NULL),
 		            "the container is privileged: it may open every device");
-	else if (has_writable_kernel_tree(spec))
-		plan_refuse(plan, rule_remedy(plan, flag, NULL),
-		            "the container is privileged: it may write to /sys or its cgroup");
+	else if (opens_all_devices(spec))
+		plan_refuse(plan,
+		            rule_remedy(plan, "remove the device rule that allows them all", NULL),
+		            "the container may open every device");
+	else
+		refuse_writable_kernel_trees(plan, spec);
 	if (spec_shares_mounts(spec))
 		plan_refuse(plan, rule_remedy(plan, "use private or slave propagation", NULL),
 		            "the container's mounts would propagate to the host");

@@ -124,6 +124,7 @@ static void leave_root(struct plan *plan, struct json *process)
 
 	if (!tier->non_root)
 		return;
+	plan->left_root = is_root(process);
 	edit_set_int(plan, "user.uid", plan_final_uid(process, tier));
 	edit_set_int(plan, "user.gid", plan_final_gid(process, tier));
 	json_each(group, json_get(process, "user.additionalGids"))
@@ -138,8 +139,8 @@ static void refuse_unmapped(struct plan *plan, const char *map, const char *key,
 	if (spec_host_id(plan->document, map, id) < 0)
 		plan_refuse(plan,
 		            arena_printf(plan->arena,
-		                         "map it, or set the policy's tiers.%s.%s to one that is",
-		                         tier_name(plan->tier->level), key),
+		                         "map it, or set the policy's %s.%s to one that is",
+		                         tier_place(plan->arena, plan->tier), key),
 		            "the container's user namespace has no %s %" PRId64, key, id);
 }
 

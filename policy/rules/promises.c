@@ -88,8 +88,8 @@ static void drop_undoing_capabilities(struct plan *plan, struct json *process)
 static void plan_egress(struct plan *plan, struct json *spec)
 {
 	const struct tier *tier = plan->tier;
-	const char *remedy = arena_printf(plan->arena, "or leave the policy's tiers.%s.egress open",
-	                                  tier_name(tier->level));
+	const char *remedy = arena_printf(plan->arena, "or leave the policy's %s.egress open",
+	                                  tier_place(plan->arena, tier));
 	struct strv undoing = undoing_capabilities(plan);
 
 	plan->egress = egress_make_rules(plan->arena, &tier->egress, &plan->facts->resolvers);

@@ -85,4 +85,8 @@ void runsc_check(const struct runtime_check *check)
 		            "install a newer runsc, such as that of Debian's bookworm-backports",
 		            "runsc %" PRId64 " is too old: it lacks the systrap platform", release);
 	json_set_int(plan->runtime.settings, "release", release);
+	/* runsc's one switch is for every mount, so it is on only where it is needed. */
+	array_each(bind, &plan->facts->binds)
+		if (bind->allowed_socket)
+			json_set_bool(plan->runtime.settings, "host_sockets", true);
 }

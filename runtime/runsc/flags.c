@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 
+#define SETUID_RELEASE 20250820
+
 static const struct strv rejected_globals =
-        STRV("criu", "rootless", "cgroup-manager", "log-level", "tier", "policy");
+        STRV("criu", "rootless", "cgroup-manager", "log-level", "tier", "profile", "policy");
 static const struct strv rejected = STRV("no-pivot", "no-new-keyring", "no-subreaper",
                                          "preserve-fds", "tty", "ignore-paused", "cgroup");
 
@@ -31,8 +33,27 @@ static bool translate_options(struct arena *arena, struct options *options, stru
 	return true;
 }
 
+static void add_file_flags(struct arena *arena, const struct record *record,
+                           struct options *globals)
+{
+	const char *storage = json_get_text(record->runtime.settings, "storage");
+
+	/* On gVisor's overlay the engine misses what the container writes, and with its cache the
+	 * reverse. */
+	options_set(arena, globals, "overlay2",
+	            storage ? arena_printf(arena, "root:dir=%s", storage) : "none");
+	if (!storage && record->tier.source && !record->tier.read_only_root)
+		options_set(arena, globals, "file-access", "shared");
+	/* Or a socket in an emptyDir would exist only for the container that made it. */
+	if (record->pod.role != POD_NONE)
+		options_set(arena, globals, "host-uds", "all");
+	else if (json_true(json_get(record->runtime.settings, "host_sockets")))
+		options_set(arena, globals, "host-uds", "open");
+}
+
 static bool translate_flags(struct call *call, struct error *err)
 {
+	const struct tier *tier = &call->record->tier;
 	struct options *globals = &call->command.globals;
 	const char *network = runsc_network(call, err);
 
@@ -45,11 +66,11 @@ static bool translate_flags(struct call *call, struct error *err)
 
 	options_set(call->arena, globals, "platform", "systrap");
 	options_set(call->arena, globals, "network", network);
-	/* With its default overlay, `docker cp` would miss what the container writes. */
-	options_set(call->arena, globals, "overlay2", "none");
-	/* Or a socket in an emptyDir would exist only for the container that made it. */
-	if (call->record->pod.role != POD_NONE)
-		options_set(call->arena, globals, "host-uds", "all");
+	add_file_flags(call->arena, call->record, globals);
+	/* Only where the workload may be root anyway. */
+	if (!tier->no_new_privs && !tier->non_root &&
+	    json_get_int(call->record->runtime.settings, "release", 0) >= SETUID_RELEASE)
+		options_set(call->arena, globals, "allow-suid", NULL);
 	return true;
 }
 

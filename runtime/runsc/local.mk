@@ -4,10 +4,9 @@ libruntier_a_SOURCES += \
 	runtime/runsc/delete.c \
 	runtime/runsc/flags.c \
 	runtime/runsc/kill.c \
-	runtime/runsc/launch.c runtime/runsc/launch.h \
 	runtime/runsc/member.c \
 	runtime/runsc/network.c \
-	runtime/runsc/protocol.h \
 	runtime/runsc/runsc.c runtime/runsc/runsc.h \
 	runtime/runsc/sandbox.c \
+	runtime/runsc/stage.c \
 	runtime/runsc/translate.c

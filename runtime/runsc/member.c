@@ -148,12 +148,23 @@ int runsc_member_create(struct call *call, struct error *err)
 	return start_keeper(call, sandbox, master, err) ? 0 : -1;
 }
 
+/* Returns the minder's answer, or -1 if none waits: the container is running or has stopped. */
+static int ask_minder(const struct call *call, int request, struct error *err)
+{
+	AUTO_CLOSE int minder = channel_connect(call->arena, minder_socket(call), err);
+	int answer = minder >= 0 && keeper_send(minder, request) ? keeper_receive(minder) : -1;
+
+	if (answer < 0)
+		error_set(err, "the container has already started or stopped");
+	return answer;
+}
+
 int runsc_member_start(const struct call *call, struct error *err)
 {
-	return launch_request(call->arena, minder_socket(call), KEEPER_START, err);
+	return ask_minder(call, KEEPER_START, err);
 }
 
 void runsc_member_cancel(const struct call *call)
 {
-	launch_request(call->arena, minder_socket(call), SIGKILL, &(struct error){ 0 });
+	ask_minder(call, SIGKILL, &(struct error){ 0 });
 }

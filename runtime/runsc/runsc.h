@@ -1,7 +1,7 @@
 /* gVisor's runsc: the parts of its row in the table of runtimes. */
 #pragma once
 
-#include "runtime/runsc/launch.h"
+#include "host/keeper/launch.h"
 #include "runtime/runtime.h"
 
 /* flags.c: runs runsc with the call's command; or adds that, or its first part, to `argv`. */
@@ -32,6 +32,9 @@ void runsc_member_cancel(const struct call *call); /* Ends a keeper that waits f
 
 /* check.c: refuses what runsc cannot run, and notes its release in the settings. */
 void runsc_check(const struct runtime_check *check);
+
+/* stage.c */
+bool runsc_stage(struct stage *stage, const struct plan *plan, struct error *err);
 
 /* translate.c */
 bool runsc_translate(struct record *record, struct json *spec, struct error *err);

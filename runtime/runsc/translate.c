@@ -4,6 +4,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 
 /*
@@ -133,5 +134,10 @@ bool runsc_translate(struct record *record, struct json *spec, struct error *err
 	json_each(mount, json_get(spec, "mounts"))
 		translate_mount(mount);
 	translate_limits(record, spec);
+	/* runsc makes a file there and unlinks it at once, so the engine's quota holds it too. */
+	if (record->tier.root_storage == STORAGE_SANDBOX && !record->tier.read_only_root)
+		json_set_text(
+		        record->runtime.settings, "storage",
+		        path_from(record->arena, record->bundle, json_get_text(spec, "root.path")));
 	return record->pod.role != POD_MEMBER || translate_pid_namespace(record, spec, err);
 }

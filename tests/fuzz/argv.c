@@ -28,6 +28,7 @@ static void check_same(struct command *given, const struct command *written)
 	for (size_t i = 0; i < given->operands.count; i++)
 		FUZZ_REQUIRE(text_is(written->operands.items[i], given->operands.items[i]));
 	options_drop(given->arena, &given->globals, "tier");
+	options_drop(given->arena, &given->globals, "profile");
 	options_drop(given->arena, &given->globals, "policy");
 	check_same_options(&written->globals, &given->globals);
 	check_same_options(&written->options, &given->options);

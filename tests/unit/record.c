@@ -21,7 +21,9 @@ Test(record, version_1_opens_whole)
 	cr_expect_eq(record.state, RECORD_UNSTATED);
 
 	/* Saved again, it gains what later versions added, and loses nothing. */
-	const struct strv added = STRV("state", "host.sandbox_pid", "host.sandbox_started");
+	const struct strv added =
+	        STRV("state", "host.sandbox_pid", "host.sandbox_started", "deadline", "first.uid",
+	             "host.timer_pid", "host.timer_started");
 	struct json *saved = test_json(record_print(&record).data);
 
 	strv_each(key, &added)

@@ -209,7 +209,7 @@ Test(rules, writable_paths_hide_none_of_the_containers_mounts)
 	                "{'destination':'/var','type':'bind','source':'/srv/var'},"
 	                "{'destination':'/run','type':'tmpfs'}]}",
 	                "{}", "mounts")),
-	        "/srv+ /srv/a/b+ /tmp+ /tmp/in /var /run /run/home+");
+	        "/srv+ /srv/a/b+ /root+ /tmp+ /tmp/in /var /run");
 }
 
 Test(rules, the_writable_annotation_is_bounded)
@@ -237,9 +237,9 @@ Test(rules, the_writable_annotation_is_bounded)
 
 Test(rules, home_is_replaced_only_where_it_is_of_no_use)
 {
-	static const char *const cases[][2] = { { "A=1", "/run/home" },
+	static const char *const cases[][2] = { { "A=1", "/root" },
 		                                { "HOME=/", "/run/home" },
-		                                { "HOME=/root", "/run/home" },
+		                                { "HOME=/root", "/root" },
 		                                { "HOME=/etc", "/run/home" },
 		                                { "HOME=/app", "/app" } };
 

@@ -1,9 +1,9 @@
-# Private engines, each with runtier's four names registered and $IMAGE imported.
+# Private engines, each with runtier's installed names registered and $IMAGE imported.
 #
 # Start one in setup_file, and call stop_engines in teardown_file. Starting puts the engine's own
 # client first on PATH, pointed at it. Its files and logs are in $ENGINE_DIR, a tmpfs.
 
-RUNTIER_NAMES=(runtier runtier-trusted runtier-standard runtier-untrusted)
+RUNTIER_NAMES=(runtier runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service)
 
 # use_engine NAME PROGRAM: puts the programs that "scripts/deps NAME" unpacked on PATH.
 use_engine() {

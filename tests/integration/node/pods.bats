@@ -55,16 +55,18 @@ teardown_file() { node_is_down || on_node systemctl stop kubelet; }
 	assert_found connect=ok
 }
 
-@test "all of an untrusted pod's processes are inside its capped slice" {
-	local slice line
+@test "all of an untrusted pod's processes but its sandbox's minder are inside its capped slice" {
+	local slice line outside=()
 	slice=$(on_node pod_slice sandboxed)
 	assert_between "$(on_node cat "$slice/pids.max")" 1025 4000
 
 	run on_node gvisor_processes
 	assert_contains runsc-sandbox runsc-gofer "runtier-keeper"
 	for line in "${lines[@]}"; do
-		[[ /sys/fs/cgroup${line#0::} == "$slice"/* ]] || fail "outside $slice: $line"
+		[[ /sys/fs/cgroup${line#0::} == "$slice"/* ]] || outside+=("$line")
 	done
+	assert_equal "${#outside[@]}" 1
+	[[ ${outside[0]} == *"runtier-keeper sandbox"* ]]
 }
 
 @test "deleting the pods leaves no process, slice or record" {

@@ -1,7 +1,8 @@
 /*
- * runtier-keeper: a host process that lives, is signalled and exits as one under gVisor does.
+ * runtier-keeper: the process that stays with a container that needs one.
  *
- * It has two halves. The engine gets the pid of the *front*, which only passes signals on and exits
+ * For gVisor it lives, is signalled and exits as the process in the sandbox does. It then has two
+ * halves. The engine gets the pid of the *front*, which only passes signals on and exits
  * with the status that it is told. Engines find a container's cgroup and namespaces through that
  * pid, so the front sits in them. Its child, the *minder*, stays outside the container's limits. It
  * runs runsc, and adopts whatever runsc leaves behind. When either half dies, the other ends what
@@ -17,6 +18,13 @@
  *             flags. MOUNTS is the mount namespace to move to after `start`, or empty. CONTROL is
  *             the sandbox's control socket if the container has a terminal, or empty.
  *   exec      RUNSC is COUNT words, and the FLAGs are those of `runsc exec`.
+ *
+ * For a lifetime, on any runtime, it is one process that ends with PID:
+ *
+ *     runtier-keeper timer REPORT ID PID TERM_AT KILL_AT FREEZER TIED
+ *
+ * It sends PID those two signals at those times, by clock_ms; a TERM_AT of 0 is never. FREEZER is a
+ * cgroup's file through which to thaw PID then, or empty. If TIED is 1, its own death kills PID.
  *
  * SANDBOX is the sandbox's pid. The keeper's stdio becomes the process's.
  *

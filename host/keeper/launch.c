@@ -1,12 +1,11 @@
-#include "runtime/runsc/launch.h"
+#include "host/keeper/launch.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/runsc/channel.h"
-#include "runtime/runtime.h"
+#include "host/node.h"
 
 static bool prepare_child(const struct launch *launch, int report)
 {
@@ -32,7 +31,7 @@ static int start(struct launch *launch, struct error *err)
 		error_remedy(err, "install runtier again");
 		return -1;
 	}
-	if (setenv(RUNTIME_NESTING_VARIABLE, "1", 1) < 0 ||
+	if (setenv(NODE_NESTING_VARIABLE, "1", 1) < 0 ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
 		error_errno(err, "cannot start a keeper");
 		return -1;
@@ -83,14 +82,4 @@ bool launch_announce(const struct launch *launch, const char *pid_file, struct e
 		return true;
 	kill(launch->front, SIGKILL);
 	return false;
-}
-
-int launch_request(struct arena *arena, const char *socket, int request, struct error *err)
-{
-	AUTO_CLOSE int minder = channel_connect(arena, socket, err);
-	int answer = minder >= 0 && keeper_send(minder, request) ? keeper_receive(minder) : -1;
-
-	if (answer < 0)
-		error_set(err, "the container has already started or stopped");
-	return answer;
 }

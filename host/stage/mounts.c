@@ -1,6 +1,6 @@
-#include "host/stage.h"
+/* The plan's root, binds and writable paths, on the stage. */
+#include "host/stage/stage.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,64 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/path.h"
 #include "base/text.h"
-#include "host/namespace.h"
 #include "host/node.h"
-
-static bool enter(struct stage *stage, struct error *err)
-{
-	if (stage->directory)
-		return true;
-
-	const char *directory = node_make_directory(stage->arena, "stage", 0711, err);
-
-	if (!directory)
-		return false;
-
-	/* It stays open for as long as we live. */
-	int origin = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-
-	stage->origin = arena_printf(stage->arena, "/proc/%d/fd/%d", getpid(), origin);
-	if (origin < 0 || !namespace_copy_mounts() ||
-	    mount("runtier", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=711") < 0)
-		return error_errno(
-		        err,
-		        "cannot make a mount namespace, which needs root or a rootless engine");
-	stage->directory = directory;
-	return true;
-}
-
-/* A new, empty file or directory on the stage. */
-static const char *make_place(struct stage *stage, mode_t type, struct error *err)
-{
-	const char *path = arena_printf(stage->arena, "%s/%u", stage->directory, stage->used++);
-
-	if ((S_ISDIR(type) ? mkdir(path, 0700) : mknod(path, S_IFREG | 0600, 0)) == 0)
-		return path;
-	error_errno(err, "cannot make %s", path);
-	return NULL;
-}
-
-bool stage_file(struct stage *stage, const char *path, struct buffer content, struct error *err)
-{
-	const char *place = enter(stage, err) ? make_place(stage, S_IFREG, err) : NULL;
-
-	if (!place)
-		return false;
-
-	AUTO_CLOSE int fd = open(place, O_WRONLY | O_CLOEXEC);
-
-	if (fd < 0 || !file_write_all(fd, content.data, content.size) ||
-	    mount(place, path, NULL, MS_BIND, NULL) < 0)
-		return error_errno(err, "cannot stage %s", path);
-	return true;
-}
 
 static bool pin(struct stage *stage, const struct plan *plan, const struct bind_fact *bind,
                 struct error *err)
 {
-	if (!enter(stage, err))
+	if (!stage_enter(stage, err))
 		return false;
 
 	AUTO_CLOSE int fd = open(bind->path, O_PATH | O_CLOEXEC);
@@ -83,13 +32,17 @@ static bool pin(struct stage *stage, const struct plan *plan, const struct bind_
 
 	/* runc goes to the root's path for an exec, so that place is there outside the stage too.
 	 */
-	const char *place = bind->mount ? make_place(stage, now.st_mode, err)
+	const char *place = bind->mount ? stage_make_place(stage, now.st_mode, err)
 	                                : node_make_directory(stage->arena, "root", 0711, err);
 
 	if (!place)
 		return false;
 	if (mount(file_fd_link(stage->arena, fd), place, NULL, flags, NULL) < 0)
 		return error_errno(err, "cannot pin the bind source %s", bind->path);
+	if (bind->new_volume && fchownat(fd, "", (uid_t)plan->facts->user.uid,
+	                                 (gid_t)plan->facts->user.gid, AT_EMPTY_PATH) < 0)
+		return error_errno(err, "cannot give the new volume %s to the container's user",
+		                   bind->path);
 	if (bind->mount)
 		json_set_text(bind->mount, "source", place);
 	else
@@ -98,21 +51,11 @@ static bool pin(struct stage *stage, const struct plan *plan, const struct bind_
 }
 
 /* runc 1.1 gives a tmpfs the mode of the directory under it, so that must suit its owner too. */
-static bool is_bare(int directory)
+static bool is_bare(struct arena *arena, int directory)
 {
 	struct stat status;
-	int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *entries = fd < 0 ? NULL : fdopendir(fd);
-	int count = 0;
 
-	if (!entries) {
-		file_close(&fd);
-		return false;
-	}
-	while (count <= 2 && readdir(entries))
-		count++;
-	closedir(entries);
-	return count == 2 && fstat(directory, &status) == 0 &&
+	return file_is_empty(arena, directory) && fstat(directory, &status) == 0 &&
 	       (status.st_mode & S_IRWXU) == S_IRWXU;
 }
 
@@ -146,9 +89,8 @@ static bool make_layers(const struct plan *plan, const struct json *writable, co
 static bool overlay(struct stage *stage, const struct plan *plan, struct json *writable, int lower,
                     struct error *err)
 {
-	const struct strv bind = STRV("bind", "nosuid", "nodev", "rw");
 	const char *label = json_get_text(plan->document, "linux.mountLabel");
-	const char *place = make_place(stage, S_IFDIR, err);
+	const char *place = stage_make_place(stage, S_IFDIR, err);
 
 	if (!place)
 		return false;
@@ -162,13 +104,17 @@ static bool overlay(struct stage *stage, const struct plan *plan, struct json *w
 	                             ? arena_printf(stage->arena, ",context=\"%s\"", label)
 	                             : "");
 
-	if (!make_layers(plan, writable, place) ||
-	    mount("runtier", merged, "overlay", MS_NOSUID | MS_NODEV, options) < 0)
-		return error_errno(err, "cannot put an overlay on the image's %s",
-		                   spec_mount_destination(writable));
-	json_set_text(writable, "type", "bind");
-	json_set_text(writable, "source", merged);
-	json_set(writable, "options", json_from_strv(stage->arena, &bind));
+	const char *destination = spec_mount_destination(writable);
+
+	if (!make_layers(plan, writable, place))
+		return error_errno(err, "cannot make the layers for the image's %s", destination);
+	if (text_is(destination, plan->adopted_home))
+		stage_adopt_home(stage->arena, lower, arena_printf(stage->arena, "%s/upper", place),
+		                 plan->facts->user, plan->facts->rootless,
+		                 option_number(writable, "nr_inodes=", 10) / 4);
+	if (mount("runtier", merged, "overlay", MS_NOSUID | MS_NODEV, options) < 0)
+		return error_errno(err, "cannot put an overlay on the image's %s", destination);
+	*writable = *stage_new_bind(stage->arena, merged, destination, false);
 	return true;
 }
 
@@ -177,22 +123,31 @@ static bool keep_image_files(struct stage *stage, const struct plan *plan, struc
                              struct error *err)
 {
 	const char *place = spec_mount_destination(writable);
-	const char *rootfs = path_from(stage->arena, plan->facts->bundle,
-	                               json_get_text(plan->document, "root.path"));
+	AUTO_CLOSE int root = stage_open_root(stage, plan, err);
 
-	spec_mount_drop(writable, "tmpcopyup");
-	if (!enter(stage, err))
+	if (root < 0)
 		return false;
+	spec_mount_drop(writable, "tmpcopyup");
 
-	AUTO_CLOSE int root = open(rootfs, O_PATH | O_CLOEXEC);
-	AUTO_CLOSE int lower = root < 0 ? -1 : file_open_in(root, place, O_PATH | O_DIRECTORY);
+	AUTO_CLOSE int lower = file_open_in(root, place, O_PATH | O_DIRECTORY);
 
 	if (lower < 0)
 		return errno == ENOENT || error_errno(err, "cannot open the image's %s", place);
 	if (!text_is(file_path_in(stage->arena, root, lower), place))
 		return error_refuse(err, "writable", "try again",
 		                    "the image's %s changed while it was checked", place);
-	return is_bare(lower) || overlay(stage, plan, writable, lower, err);
+	return is_bare(stage->arena, lower) || overlay(stage, plan, writable, lower, err);
+}
+
+static bool add_passwd(struct stage *stage, const struct plan *plan, struct error *err)
+{
+	struct buffer text = { arena_strdup(stage->arena, plan->passwd), strlen(plan->passwd) };
+	const char *place = stage_write(stage, text, 0644, err);
+
+	if (place)
+		json_append(json_ensure(plan->document, "mounts", JSON_ARRAY),
+		            stage_new_bind(stage->arena, place, "/etc/passwd", true));
+	return place;
 }
 
 bool stage_mounts(struct stage *stage, const struct plan *plan, struct error *err)
@@ -202,12 +157,12 @@ bool stage_mounts(struct stage *stage, const struct plan *plan, struct error *er
 	if (judged && !pin(stage, plan, &plan->facts->root, err))
 		return false;
 	array_each(bind, &plan->facts->binds)
-		if (judged && !pin(stage, plan, bind, err))
+		if ((judged || bind->new_volume) && !pin(stage, plan, bind, err))
 			return false;
 	json_each(mount, json_get(plan->document, "mounts"))
 		if (plan_is_writable_mount(mount) && spec_mount_has(mount, "tmpcopyup") &&
 		    spec_mount_value(mount, "size=") && spec_mount_value(mount, "nr_inodes=") &&
 		    !keep_image_files(stage, plan, mount, err))
 			return false;
-	return true;
+	return !plan->passwd || add_passwd(stage, plan, err);
 }

@@ -1,7 +1,7 @@
-/* Starting a keeper, and talking to it. protocol.h says what one is. */
+/* Starting a keeper. protocol.h says what one is. */
 #pragma once
 
-#include "runtime/runsc/protocol.h"
+#include "host/keeper/protocol.h"
 
 struct launch {
 	struct arena *arena;
@@ -19,6 +19,3 @@ int launch_keeper(struct launch *launch, struct error *err);
 
 /* Gives the engine the front's pid. `pid_file` may be NULL. On failure the keeper is ended. */
 bool launch_announce(const struct launch *launch, const char *pid_file, struct error *err);
-
-/* Returns a member's answer, or -1 if none waits: the container is running or has stopped. */
-int launch_request(struct arena *arena, const char *socket, int request, struct error *err);

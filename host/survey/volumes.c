@@ -1,0 +1,99 @@
+/* What is in the folders that a container mounts. */
+#include "host/survey/survey.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+#include "engine/engine.h"
+#include "policy/paths.h"
+
+#define MAX_ENTRIES 1024
+
+static bool is_own_folder(const char *path, const char *data_root, const struct engine *engine)
+{
+	const char *rest = path_within(path, data_root);
+
+	return rest && *rest &&
+	       fnmatch(engine->volume.beside, rest + 1, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+/* A folder of the host's may have a name like a volume's, but not the container's files beside it.
+ */
+static bool is_in_data_root(struct arena *arena, const struct facts *facts, const char *path,
+                            const struct engine *engine)
+{
+	const char *slash = path;
+
+	while (slash && fnmatch(engine->volume.path, slash + 1, FNM_PATHNAME) != 0)
+		slash = strchr(slash + 1, '/');
+	if (!slash)
+		return false;
+
+	const char *data_root = arena_strndup(arena, path, (size_t)(slash - path));
+
+	array_each(bind, &facts->binds)
+		if (is_own_folder(bind->path, data_root, engine))
+			return true;
+	return is_own_folder(facts->bundle, data_root, engine);
+}
+
+/* One with a mount on it shows a folder of the host's, or a server's. */
+static bool is_new_volume(const struct survey *survey, const struct facts *facts,
+                          const struct bind_fact *bind)
+{
+	bool engines_own = false;
+	struct statx status;
+
+	if (!survey->tier->non_root || spec_mount_is_read_only(bind->mount) ||
+	    bind->owner.uid != spec_host_id(survey->spec, "uidMappings", 0) ||
+	    facts_permit(bind->owner, bind->mode, facts->user, S_IWOTH | S_IXOTH))
+		return false;
+	engines_each(engine)
+		engines_own |= engine->volume.path &&
+		               is_in_data_root(survey->arena, facts, bind->path, engine);
+
+	AUTO_CLOSE int fd = engines_own ? open(bind->path, O_PATH | O_CLOEXEC) : -1;
+
+	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &status) == 0 &&
+	       !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT) && file_is_empty(survey->arena, fd);
+}
+
+static bool is_allowed(const struct survey *survey, const struct bind_fact *bind, const char *path)
+{
+	return paths_allowed(survey->arena, &survey->tier->allow.host_paths, path,
+	                     spec_mount_is_read_only(bind->mount));
+}
+
+static bool has_allowed_socket(const struct survey *survey, const struct bind_fact *bind)
+{
+	AUTO_CLOSE int fd =
+	        survey->tier->allow.host_paths.count ? open(bind->path, O_PATH | O_CLOEXEC) : -1;
+	struct strv names = { 0 };
+	struct stat status;
+
+	if (bind->engine_socket && is_allowed(survey, bind, bind->engine_socket))
+		return true;
+	if (fd >= 0)
+		file_list(survey->arena, fd, MAX_ENTRIES, &names);
+	strv_each(name, &names)
+		if (is_allowed(survey, bind, path_from(survey->arena, bind->path, name)) &&
+		    fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISSOCK(status.st_mode))
+			return true;
+	return false;
+}
+
+void survey_volumes(const struct survey *survey, struct facts *facts)
+{
+	array_each(bind, &facts->binds) {
+		if (S_ISSOCK(bind->mode))
+			bind->allowed_socket = is_allowed(survey, bind, bind->path);
+		if (!S_ISDIR(bind->mode))
+			continue;
+		bind->new_volume = is_new_volume(survey, facts, bind);
+		bind->allowed_socket = has_allowed_socket(survey, bind);
+	}
+}

@@ -1,0 +1,60 @@
+/* A lifetime counts from create. A pod's belongs to its sandbox, and ends all its containers. */
+#include "shim/confinement.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "host/keeper/launch.h"
+
+#define GRACE_MS 10000
+
+/* For the others of its pod to end first, and be seen to. */
+#define SANDBOX_GRACE_MS (GRACE_MS + 1000)
+
+int64_t lifetime_deadline(const struct plan *plan)
+{
+	if (plan->pod.role == POD_MEMBER)
+		return plan->pod_deadline;
+	return plan->lifetime ? clock_ms() + plan->lifetime * 1000 : 0;
+}
+
+/* A pause container ends at SIGTERM, and would cut the others' time short. */
+bool lifetime_keep(struct record *record, struct error *err)
+{
+	struct arena *arena = record->arena;
+	bool sandbox = record->pod.role == POD_SANDBOX;
+	struct launch launch = { arena, "timer", record->id, .listener = -1, .terminal = -1 };
+	struct strv cgroups = { 0 };
+
+	if (!record->deadline || record->timer.pid || !record->process.pid)
+		return true;
+	cgroups_of(arena, &record->process, &cgroups, err);
+
+	const char *freezer = cgroups_freezer(arena, &cgroups);
+
+	strv_add_all(arena, &launch.arguments, arena_printf(arena, "%" PRId64, record->process.pid),
+	             arena_printf(arena, "%" PRId64, sandbox ? 0 : record->deadline),
+	             arena_printf(arena, "%" PRId64,
+	                          record->deadline + (sandbox ? SANDBOX_GRACE_MS : GRACE_MS)),
+	             freezer ? freezer : "", runtime_of(&record->runtime)->kept ? "1" : "0", NULL);
+	if (launch_keeper(&launch, err) != 0)
+		return error_wrap(err, "cannot keep the container's lifetime");
+	process_find(arena, launch.front, &record->timer);
+	return true;
+}
+
+void lifetime_enforce(const struct record *record)
+{
+	struct arena *arena = record->arena;
+
+	if (!record->deadline || clock_ms() < record->deadline ||
+	    process_is_alive(arena, &record->timer) || !process_is_alive(arena, &record->process))
+		return;
+
+	const char *path = cgroups_freezer(arena, &record->cgroups);
+	AUTO_CLOSE int freezer = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
+
+	cgroups_thaw(freezer);
+	process_signal(arena, &record->process, SIGKILL, &(struct error){ 0 });
+}

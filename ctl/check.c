@@ -1,9 +1,10 @@
 /* runtierctl check: loads a policy as runtier would, and shows what it comes to. */
 #include "base/text.h"
-#include "ctl/looser.h"
+#include "ctl/check_profiles.h"
 #include "ctl/output.h"
 #include "ctl/report.h"
 #include "ctl/subcommand.h"
+#include "ctl/warnings.h"
 #include "host/node.h"
 #include "runtime/runtime.h"
 
@@ -13,58 +14,7 @@ static const struct strv main_keys =
              "non_root", "read_only_root", "mask_paths", "service_account_token", "seccomp.narrow",
              "egress.mode", "allow.privileged");
 
-static const struct strv limit_keys = STRV("pids", "pod_pids", "memory", "cpus");
-
-static void warn(struct json *report, const struct tier *tier, const char *key, const char *message)
-{
-	struct json *warning = report_item(report, "warnings");
-
-	report_text(warning, "tier", tier_name(tier->level));
-	report_text(warning, "key", key);
-	report_text(warning, "message", message);
-}
-
-/* Against the nearest lower tier that is stricter, so that each key is named once. */
-static void warn_if_looser(struct json *report, const struct policy *policy,
-                           const struct tier *tier)
-{
-	struct arena *arena = report->arena;
-	struct strv named = { 0 };
-
-	for (enum tier_level level = tier->level; level-- > policy->minimum_tier;) {
-		struct strv keys = looser_keys(arena, policy, tier, &policy->tiers[level]);
-
-		strv_each(key, &keys) {
-			if (!strv_has(&named, key))
-				warn(report, tier, key,
-				     arena_printf(arena, "%s is looser than %s in %s",
-				                  tier_name(tier->level), tier_name(level), key));
-			strv_add(arena, &named, key);
-		}
-	}
-}
-
-static void warn_of_runtime(struct json *report, const struct policy *policy,
-                            const struct tier *tier)
-{
-	struct arena *arena = report->arena;
-	const struct runtime_config *runtime = policy_runtime(policy, tier->runtime);
-	const struct runtime_traits *traits = runtime->traits;
-	unsigned lacking = policy_lacking_controls(tier, traits);
-	struct strv names = controls_to_names(arena, lacking);
-
-	if (lacking)
-		warn(report, tier, "runtime",
-		     arena_printf(arena, "%s cannot enforce %s at %s, %s", traits->name,
-		                  strv_join(arena, &names, ", "), tier_name(tier->level),
-		                  lacking & ~runtime->waived ? "so every container is refused"
-		                                             : "which the policy waives"));
-	if (text_is(json_get_text(runtime->settings, "accelerator"), "emulated"))
-		warn(report, tier, "runtime",
-		     arena_printf(arena,
-		                  "the microVM of %s is emulated, and is no security boundary",
-		                  tier_name(tier->level)));
-}
+static const struct strv limit_keys = STRV("pids", "pod_pids", "memory", "cpus", "lifetime");
 
 /* pod_pids has no built-in value, but follows pids. */
 static struct json *effective(struct arena *arena, const struct policy *policy)
@@ -95,12 +45,12 @@ static enum status run(const struct request *request, struct json *report, struc
 	if (!policy)
 		return STATUS_NO;
 	report_text(report, "file", policy->path);
+	json_put(report, "drop_ins", json_from_strv(request->arena, &policy->drop_ins));
 	json_put(report, "policy", effective(request->arena, policy));
 	json_ensure(report, "warnings", JSON_ARRAY);
-	for (enum tier_level level = policy->minimum_tier; level < TIER_COUNT; level++) {
-		warn_if_looser(report, policy, &policy->tiers[level]);
-		warn_of_runtime(report, policy, &policy->tiers[level]);
-	}
+	for (enum tier_level level = policy->minimum_tier; level < TIER_COUNT; level++)
+		warnings_of_tier(report, policy, &policy->tiers[level]);
+	check_profiles_report(report, policy);
 	return STATUS_YES;
 }
 
@@ -168,14 +118,20 @@ static void show(const struct request *request, const struct json *report)
 	else
 		output_line(arena, GREEN,
 		            "There is no " NODE_POLICY_PATH "; the built-in policy applies.");
+	json_each(file, json_get(report, "drop_ins"))
+		output_line(arena, GREEN, "%s is merged over it.", json_text(file));
 	output_line(arena, PLAIN, "The default tier is %s, and the minimum is %s.",
 	            json_get_text(policy, "default_tier"), json_get_text(policy, "minimum_tier"));
 	json_each(rule, json_get(policy, "namespaces"))
 		if (json_text(rule))
 			output_line(arena, PLAIN, "Pods in %s get at least %s.", rule->key,
 			            json_text(rule));
+		else if (policy_rule_profile(rule))
+			output_line(arena, PLAIN, "Pods in %s get the profile %s by default.",
+			            rule->key, policy_rule_profile(rule));
 	putchar('\n');
 	show_tiers(arena, json_get(policy, "tiers"));
+	check_profiles_show(arena, json_get(report, "profiles"));
 	if (json_count(json_get(report, "warnings")))
 		putchar('\n');
 	json_each(warning, json_get(report, "warnings"))
@@ -184,7 +140,7 @@ static void show(const struct request *request, const struct json *report)
 
 const struct subcommand subcommand_check = {
 	.name = "check",
-	.summary = "Validate a policy, and print the tiers that it gives",
+	.summary = "Validate a policy, and print its tiers and profiles",
 	.operand = "FILE",
 	.operand_optional = true,
 	.options = STRV("--policy"),

@@ -148,8 +148,9 @@ static void report_lists(struct json *report, const struct plan *plan)
 /* Every key is there, even if bad input stopped the plan before it had a tier. */
 static void report_plan(struct json *report, const struct plan *plan)
 {
-	const struct strv keys = STRV("tier", "tier_source", "ignored_tier", "pod", "runtime",
-	                              "accelerator", "waived", "egress");
+	const struct strv keys =
+	        STRV("tier", "tier_source", "ignored_tier", "profile", "profile_source", "lifetime",
+	             "pod", "runtime", "accelerator", "waived", "egress");
 
 	json_set_bool(report, "admitted", plan->refusals.count == 0);
 	strv_each(key, &keys)
@@ -158,6 +159,9 @@ static void report_plan(struct json *report, const struct plan *plan)
 		report_text(report, "tier", tier_name(plan->tier->level));
 		report_text(report, "tier_source", plan->choice.source);
 		report_text(report, "ignored_tier", plan->choice.ignored);
+		report_text(report, "profile", plan->tier->profile);
+		report_text(report, "profile_source", plan->choice.profile_source);
+		report_count(report, "lifetime", plan->lifetime ? plan->lifetime : -1);
 		report_pod(report, &plan->pod);
 		report_runtime(report, plan->tier, &plan->runtime);
 	}
@@ -169,10 +173,19 @@ static void report_plan(struct json *report, const struct plan *plan)
 static enum status run(const struct request *request, struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
+	const struct strv callers =
+	        STRV(engine_docker.name, engine_podman.name, engine_containerd.name);
 	const char *path = find_spec(request);
-	struct decision decision = { .request.by_flag = request->tiers, .dry = true };
+	struct decision decision = { .request = { .by_flag = request->tiers,
+		                                  .profiles = request->profiles,
+		                                  .engine = request->engine },
+		                     .dry = true };
 	struct plan plan = { .arena = arena };
 
+	if (request->engine && !strv_has(&callers, request->engine)) {
+		error_set(err, "--engine takes one of %s", strv_join(arena, &callers, ", "));
+		return STATUS_USAGE;
+	}
 	decision.spec = read_spec(arena, path, err);
 	if (!decision.spec && err->code)
 		return STATUS_USAGE;
@@ -194,7 +207,7 @@ const struct subcommand subcommand_explain = {
 	.name = "explain",
 	.summary = "Show what runtier would do with a container's spec, and why",
 	.operand = "BUNDLE_DIR|SPEC_FILE",
-	.options = STRV("--tier", "--policy", "--root", "--spec"),
+	.options = STRV("--tier", "--profile", "--engine", "--policy", "--root", "--spec"),
 	.help = "Examples:\n"
 	        "  runtierctl explain --tier untrusted ./bundle\n"
 	        "  runtierctl explain --policy draft.json --json captured.json | jq .refusals\n"

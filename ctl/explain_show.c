@@ -17,6 +17,7 @@ static const char *why_this_tier(const char *source)
 		{ "flag", "asked for with --tier" },
 		{ "namespace", "the policy's rule for the pod's namespace" },
 		{ "annotation", "raised by the annotation " ANNOTATION_TIER },
+		{ "profile", "the tier of its profile" },
 		{ "pod", "the tier of the pod's sandbox" },
 	};
 
@@ -35,6 +36,11 @@ static void show_heading(struct arena *arena, const struct json *report)
 	if (ignored)
 		output_line(arena, YELLOW,
 		            "          the annotation asks for %s, and cannot lower it", ignored);
+	if (json_get(report, "profile"))
+		output_line(arena, PLAIN, "Profile:  %s", json_get_text(report, "profile"));
+	if (json_get(report, "lifetime"))
+		output_line(arena, PLAIN, "Lifetime: %s seconds",
+		            output_value(json_get(report, "lifetime")));
 	output_line(arena, PLAIN, "Runtime:  %s", report_runtime_text(report));
 	if (json_count(json_get(report, "waived")))
 		output_line(arena, YELLOW, "Waived:   %s",

@@ -28,6 +28,9 @@ static const struct flag {
 	const char *help;
 } options[] = {
 	{ "--tier", OPTION_LIST, FIELD(tiers), "NAME", "trusted, standard or untrusted" },
+	{ "--profile", OPTION_LIST, FIELD(profiles), "NAME", "one of the policy's profiles" },
+	{ "--engine", OPTION_TEXT, FIELD(engine), "NAME",
+	  "who calls, for a grant: docker, podman or containerd" },
 	{ "--policy", OPTION_TEXT, FIELD(policy), "FILE", "use this instead of the node's policy" },
 	{ "--root", OPTION_TEXT, FIELD(root), "DIR",
 	  "the --root that the engine passes; Kubernetes' ends in /k8s.io" },

@@ -1,5 +1,5 @@
 libruntier_a_SOURCES += \
-	ctl/check.c \
+	ctl/check.c ctl/check_profiles.c ctl/check_profiles.h \
 	ctl/configure.c \
 	ctl/doctor.c \
 	ctl/explain.c ctl/explain_show.c ctl/explain_show.h \
@@ -11,6 +11,7 @@ libruntier_a_SOURCES += \
 	ctl/reach.c ctl/reach.h \
 	ctl/report.c ctl/report.h \
 	ctl/subcommand.h \
+	ctl/warnings.c ctl/warnings.h \
 	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
 	ctl/doctor/trial.c ctl/doctor/trial.h \
 	ctl/doctor/wire.c ctl/doctor/wire.h \

@@ -21,7 +21,8 @@
 static struct json *add_container(struct json *report, const char *id, const char *bundle,
                                   const struct process *process, const struct live *live)
 {
-	const struct strv keys = STRV("pod", "tier", "runtime", "accelerator", "waived", "egress");
+	const struct strv keys =
+	        STRV("pod", "tier", "profile", "runtime", "accelerator", "waived", "egress");
 	const struct engine *engine = engine_of_bundle(bundle);
 	struct json *row = report_item(report, "containers");
 	struct json *processes = json_new(report->arena, JSON_OBJECT);
@@ -51,6 +52,7 @@ static void add_recorded(struct json *report, const struct record *record)
 
 	report_pod(row, &record->pod);
 	report_text(row, "tier", tier_name(record->tier.level));
+	report_text(row, "profile", record->tier.profile);
 	report_runtime(row, &record->tier, &record->runtime);
 	report_text(row, "egress",
 	            egress_mode_names.items[held ? record->tier.egress.mode : EGRESS_OPEN]);
@@ -206,6 +208,7 @@ static void show_row(struct table *table, const struct json *row)
 	table_cell(table, PLAIN, json_get_text(row, "engine"));
 	table_cell(table, PLAIN, report_pod_text(row));
 	table_cell(table, strv_has(&tier_names, tier) ? PLAIN : YELLOW, tier);
+	table_cell(table, PLAIN, json_get_text(row, "profile"));
 	table_cell(table, PLAIN, report_runtime_text(row));
 	table_cell(table, PLAIN, processes_text(row));
 	table_cell(table, PLAIN, json_get_text(row, "egress"));
@@ -221,7 +224,7 @@ static void show(const struct request *request, const struct json *report)
 		metrics_print(report, stdout);
 		return;
 	}
-	table_header(&table, &(struct strv)STRV("ID", "ENGINE", "POD", "TIER", "RUNTIME",
+	table_header(&table, &(struct strv)STRV("ID", "ENGINE", "POD", "TIER", "PROFILE", "RUNTIME",
 	                                        "PROCESSES", "EGRESS", "BLOCKED", "STATE"));
 	json_each(row, json_get(report, "containers"))
 		show_row(&table, row);

@@ -96,3 +96,16 @@ bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *
 	}
 	return false;
 }
+
+bool reach_opens_private(const struct egress_policy *policy, const struct egress_target *entry)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	const struct egress_policy public = { .mode = EGRESS_PUBLIC };
+	struct egress_rules own = egress_make_rules(arena, policy, &(struct strv){ 0 });
+	struct egress_rules usual = egress_make_rules(arena, &public, &(struct strv){ 0 });
+	struct egress_target host = *entry;
+
+	host.first_port = 0;
+	return policy->mode != EGRESS_OPEN && entry->family != AF_UNSPEC &&
+	       reach_allows(&own, entry) && !reach_allows(&usual, &host);
+}

@@ -17,8 +17,8 @@ enum status {
 struct request {
 	struct arena *arena;
 	const char *operand;
-	const char *policy, *config, *root;
-	struct strv tiers;
+	const char *policy, *config, *root, *engine;
+	struct strv tiers, profiles;
 	bool help, json, spec, prometheus, dry_run, remove;
 };
 

@@ -92,7 +92,8 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 	struct tier_request request = decision->request;
 	const struct record *sandbox = NULL;
 
-	request.engine = engine ? engine->name : NULL;
+	if (!request.engine && engine)
+		request.engine = engine->name;
 	*plan = (struct plan){
 		.arena = arena,
 		.kind = SPEC_CONFIG,

@@ -249,7 +249,7 @@ void tier_fit_node(struct tier *tier, int64_t node_memory)
 
 	struct json *source = json_copy(tier->source->arena, tier->source);
 
-	tier->memory = MAX(node_memory / 10000 * -tier->memory / mib, 1) * mib;
+	tier->memory = MAX(node_memory / mib * -tier->memory / 10000, 1) * mib;
 	json_set_int(source, "memory", tier->memory);
 	tier->source = source;
 }

@@ -11,7 +11,7 @@ static const char *const labels[][2] = {
 	{ "engine", "engine" },   { "namespace", "pod.namespace" },
 	{ "pod", "pod.name" },    { "tier", "tier" },
 	{ "runtime", "runtime" }, { "accelerator", "accelerator" },
-	{ "egress", "egress" },
+	{ "egress", "egress" },   { "profile", "profile" },
 };
 
 /* Each gives -1 for no sample. */

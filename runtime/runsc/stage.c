@@ -59,20 +59,21 @@ static bool keep_tmp(struct staging *s, struct error *err)
 	return tmp < 0 || !file_is_empty(s->stage->arena, tmp) || show_again(s, tmp, "/tmp", err);
 }
 
-static bool can_be_mounted(int folder, const struct strv *names)
+/* What a symlink leads to stands in for it. Returns -1 for what cannot be mounted. */
+static int open_entry(const struct staging *s, const char *path)
 {
+	int entry = file_open_in(s->root, path, O_PATH);
 	struct stat status;
 
-	strv_each(name, names)
-		if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-		    !text_is_utf8(name) || !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
-			return false;
-	return true;
+	if (!text_is_utf8(path) || fstat(entry, &status) < 0 ||
+	    !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
+		file_close(&entry);
+	return entry;
 }
 
 /*
  * On the engine's storage gVisor cannot link a socket, as daemons do to publish one in a single
- * step. On a tmpfs it can. What the image has in /run is mounted back in.
+ * step. On a tmpfs it can. The image's files and folders in /run are mounted back in.
  */
 static bool put_run_in_memory(struct staging *s, struct error *err)
 {
@@ -81,8 +82,7 @@ static bool put_run_in_memory(struct staging *s, struct error *err)
 	struct json *tmpfs = json_new(arena, JSON_OBJECT);
 	struct strv names = { 0 };
 
-	if (run < 0 || !file_list(arena, run, MAX_RUN_ENTRIES, &names) ||
-	    !can_be_mounted(run, &names))
+	if (run < 0 || !file_list(arena, run, MAX_RUN_ENTRIES, &names))
 		return true;
 	json_set_text(tmpfs, "destination", "/run");
 	json_set_text(tmpfs, "type", "tmpfs");
@@ -91,10 +91,11 @@ static bool put_run_in_memory(struct staging *s, struct error *err)
 	spec_mount_add(tmpfs, "size", s->plan->tier->writable.size);
 	add_mount(s, tmpfs);
 	strv_each(name, &names) {
-		AUTO_CLOSE int entry = openat(run, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		const char *path = path_from(arena, "/run", name);
+		AUTO_CLOSE int entry = open_entry(s, path);
 
-		if (!text_is(spec_mount_destination(spec_find_cover(s->plan->document, path)),
+		if (entry >= 0 &&
+		    !text_is(spec_mount_destination(spec_find_cover(s->plan->document, path)),
 		             path) &&
 		    !show_again(s, entry, path, err))
 			return false;
@@ -167,6 +168,6 @@ bool runsc_stage(struct stage *stage, const struct plan *plan, struct error *err
 		return false;
 	if (read_only)
 		return !tier->no_new_privs || drop_file_capability(&s, err);
-	return tier->root_storage != STORAGE_ENGINE ||
-	       (keep_tmp(&s, err) && put_run_in_memory(&s, err));
+	return keep_tmp(&s, err) &&
+	       (tier->root_storage != STORAGE_ENGINE || put_run_in_memory(&s, err));
 }

@@ -8,6 +8,7 @@ UNIT_TESTS += \
 	tests/unit/json.c \
 	tests/unit/paths.c \
 	tests/unit/policy.c \
+	tests/unit/profiles.c \
 	tests/unit/properties.c \
 	tests/unit/record.c \
 	tests/unit/rules.c \

@@ -55,3 +55,25 @@ load ctl
 	run "$RUNTIERCTL" check --policy "$BATS_TEST_TMPDIR/missing"
 	assert_status 1
 }
+
+@test "it shows what each profile loosens, and for whom" {
+	write_policy '{"namespaces": {"a-*": {"profile": "coder"}}, "profiles": {"service": false,
+		"coder": {"tier": "untrusted", "pids": 999, "cpus": 1, "egress": {"allow": ["10.0.0.1"]},
+			"grant": {"engines": ["docker"], "namespaces": ["b"]}}}}'
+	report check
+	assert_json '[.profiles[].name]' '["agent","coder"]'
+	assert_json '.profiles[1] | [.tier, .loosens, .engines, .namespaces]' \
+		'["untrusted",["pids","pod_pids","egress"],["docker"],["b","a-*"]]'
+	assert_json .warnings '[]'
+	run "$RUNTIERCTL" check
+	assert_contains "Profile coder, of untrusted" "loosens pids, pod_pids, egress" "for pods in b, a-*"
+}
+
+@test "it warns of a grant to podman, and of a tier that opens a private range" {
+	write_policy '{"profiles": {"agent": {"grant": {"engines": ["podman"]}}},
+		"tiers": {"standard": {"egress": {"allow": ["10.1.0.0/16:443", "203.0.113.1", "0.0.0.0/0"]}}}}'
+	report check
+	assert_json '[.warnings[] | [.tier, .profile, .key]]' \
+		'[["standard",null,"egress.allow"],["untrusted","agent","grant.engines"]]'
+	assert_contains 10.1.0.0/16
+}

@@ -115,3 +115,16 @@ claim_pod() {
 	report explain bundle
 	refute_contains hunter2
 }
+
+@test "it names the profile and the lifetime, and goes by the engine's grant" {
+	local spec=$BATS_TEST_TMPDIR/spec.json
+	write_policy '{"profiles": {"service": {"lifetime": "2m", "grant": {"engines": ["docker"]}}}}'
+	jq '.annotations["runtier.profile"] = "service"' \
+		"$BATS_TEST_DIRNAME/../../fixtures/specs/docker-28/default.json" >"$spec"
+	report explain --engine docker "$spec"
+	assert_json '[.admitted, .tier, .profile, .profile_source, .lifetime]' '[true,"standard","service","annotation",120]'
+	report explain --engine podman "$spec"
+	assert_json '[.refusals[].rule]' '["profile"]'
+	run "$RUNTIERCTL" explain --profile service "$spec"
+	assert_contains "Profile:  service" "Lifetime: 120 seconds"
+}

@@ -116,6 +116,8 @@ teardown_file() { delete_pods; }
 	assert_frozen annotate confined/agent-shell runtier.tier-
 	assert_frozen annotate confined/mcp-server runtier.tier=untrusted
 	assert_frozen annotate confined/mcp-server --overwrite runtier.writable=/srv
+	assert_frozen annotate confined/mcp-server runtier.profile=agent
+	assert_frozen annotate confined/mcp-server runtier.lifetime=1h
 	assert_frozen patch confined/agent-shell --subresource status \
 		--patch '{"metadata": {"annotations": null}}'
 	on annotate confined/agent-shell note=free

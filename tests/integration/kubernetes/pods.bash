@@ -40,12 +40,17 @@ delete_pods() {
 
 no_pods_left() { sleep 0.4 && assert_equal "$(kubectl get pods --all-namespaces --output name)" ""; }
 
-# pod [NAMESPACE/]NAME TIER [SPEC]: describes a pod. TIER is the annotation, or - for none. SPEC is
-# YAML, or - for standard input. In a container, "run: SCRIPT" is short for a shell command.
+# pod [NAMESPACE/]NAME TIER [SPEC]: describes a pod. TIER is the annotation, - for none, or other
+# annotations in YAML. SPEC is YAML, or - for standard input. In a container, "run: SCRIPT" is short
+# for a shell command.
 pod() {
 	local namespace=default annotations='' spec=${3:-}
 	[[ $1 != */* ]] || namespace=${1%/*}
-	[[ $2 == - ]] || annotations="runtier.tier: '$2'"
+	case $2 in
+	-) ;;
+	*:*) annotations=$2 ;;
+	*) annotations="runtier.tier: '$2'" ;;
+	esac
 	[[ $spec != - ]] || spec=$(cat)
 	printf '%s\n' --- "apiVersion: v1" "kind: Pod" \
 		"metadata: {name: ${1#*/}, namespace: $namespace, annotations: {$annotations}}" \

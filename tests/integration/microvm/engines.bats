@@ -60,3 +60,14 @@ teardown() { stop_engines; }
 	ctr tasks delete --force vm
 	assert_nothing_left
 }
+
+@test "agent is root with a writable root in the guest, until its lifetime ends" {
+	microvm_policy '{"profiles": {"agent": {"memory": "256MiB", "lifetime": "45s"}}}'
+	start_docker 28
+	run timeout 200 docker run --name vm --network none --runtime runtier-agent "$IMAGE" sh -ec '
+		trap "echo ended=yes; exit 0" TERM; probe; echo made >/made; chown 5:6 /made; sleep 150 & wait'
+	assert_found "kernel=$(guest_release)" uid=0 root_writable=yes ended=yes
+	run tar -tv --numeric-owner < <(docker cp vm:/made -)
+	assert_contains 5/6
+	microvm_policy
+}

@@ -57,3 +57,10 @@ limit_is_refused() {
 	run on_node rootless_run --network none "$IMAGE" echo "it ran"
 	limit_is_refused
 }
+
+@test "service is root in the user's namespace, and its lifetime is kept" {
+	node_policy '{"profiles": {"service": {"lifetime": "20s", "grant": {"engines": ["podman"]}}}}'
+	run on_node rootless_run --network none --annotation runtier.profile=service "$IMAGE" \
+		sh -c 'trap "echo ended=yes; exit 0" TERM; probe report; sleep 100 & wait'
+	assert_found uid=0 root_writable=yes ended=yes
+}

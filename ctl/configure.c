@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "ctl/configure/advice.h"
 #include "ctl/configure/apply.h"
+#include "ctl/configure/links.h"
+#include "ctl/configure/names.h"
 #include "ctl/output.h"
 #include "ctl/program.h"
 #include "ctl/report.h"
@@ -14,6 +16,8 @@
 #include "host/node.h"
 #include "runtime/microvm/setup.h"
 #include "runtime/runtime.h"
+
+#define MOST_NAMES_SHOWN 12
 
 static struct buffer as_buffer(struct arena *arena, const char *text)
 {
@@ -53,9 +57,54 @@ static bool carry_out(const struct request *request, const struct target *engine
 	report_text(report, "diff", diff);
 	report_text(report, "backup", backup);
 	report_text(report, "confirmed_by", change->confirmed_by);
-	json_put(report, "notes", json_from_strv(arena, &change->notes));
 	report_text(report, "next", changed ? engine->next : NULL);
 	return true;
+}
+
+static void report_names(const struct change *change, const struct strv *made, struct json *report)
+{
+	struct arena *arena = change->arena;
+	struct strv names = change->remove ? (struct strv){ 0 } : names_all(change);
+
+	json_put(report, "names", json_from_strv(arena, &names));
+	json_put(report, "removed", json_from_strv(arena, &change->removed));
+
+	struct json *links = json_ensure(report, "links", JSON_ARRAY);
+
+	strv_each(name, made)
+		json_append_text(links, links_path(arena, name));
+}
+
+/* Links come first and go last, so that the file never names one that is missing. */
+static bool carry_out_with_links(const struct request *request, const struct target *engine,
+                                 struct change *change, struct json *report, struct error *err)
+{
+	struct strv made = { 0 };
+	bool done = links_make(change, request->dry_run, &made, err) &&
+	            carry_out(request, engine, change, report, err);
+
+	if (!request->dry_run)
+		links_remove(change, done ? &change->stale_links : &made);
+	if (!done)
+		return false;
+	json_put(report, "notes", json_from_strv(change->arena, &change->notes));
+	report_names(change, &made, report);
+	return true;
+}
+
+/* Removing needs no policy, so that a broken one cannot stand in its way. */
+static bool find_profiles(const struct request *request, const struct target *engine,
+                          struct change *change, struct error *err)
+{
+	if (!engine->has_profiles || request->remove)
+		return true;
+
+	const struct policy *policy =
+	        node_load_policy(request->arena, request->policy, runtime_traits_at, err);
+
+	if (policy)
+		change->profiles = names_of_profiles(request->arena, policy);
+	return policy;
 }
 
 static enum status configure_engine(const struct request *request, const struct target *engine,
@@ -68,11 +117,16 @@ static enum status configure_engine(const struct request *request, const struct 
 		.program = program_find(arena, engine->program),
 		.config = request->config ? request->config : engine->config,
 		.remove = request->remove,
+		.make_default = request->make_default,
 	};
 
 	if (here)
 		change.config = path_from(arena, here, change.config);
-	if (engine->edit(&change, err) && carry_out(request, engine, &change, report, err))
+	if (request->make_default && !request->remove)
+		strv_add(arena, &change.notes,
+		         "a default enforces nothing: a caller can still name another runtime");
+	if (find_profiles(request, engine, &change, err) && engine->edit(&change, err) &&
+	    carry_out_with_links(request, engine, &change, report, err))
 		return STATUS_YES;
 	if (err->code == EACCES && geteuid() != 0)
 		error_remedy(err, "run it as root");
@@ -103,27 +157,55 @@ static enum status run(const struct request *request, struct json *report, struc
 {
 	struct arena *arena = request->arena;
 	bool edits = request->config || request->remove;
+	bool profiles = request->policy || request->make_default;
 	struct strv targets = { 0 };
 	const struct target *engine;
 
 	if (text_is(request->operand, "microvm"))
-		return edits || request->dry_run
-		               ? misfit(request, "--config, --remove or --dry-run", err)
+		return edits || request->dry_run || request->make_default
+		               ? misfit(request, "--config, --remove, --default or --dry-run", err)
 		               : configure_microvm(request, report, err);
 	for (size_t i = 0; (engine = target_at(i)); i++) {
 		if (text_is(request->operand, engine->name))
-			return request->policy ? misfit(request, "--policy", err)
-			                       : configure_engine(request, engine, report, err);
+			return profiles && !engine->has_profiles
+			               ? misfit(request, "--policy or --default", err)
+			               : configure_engine(request, engine, report, err);
 		strv_add(arena, &targets, engine->name);
 	}
 	advice_list(arena, &targets);
-	if (strv_has(&targets, request->operand) && (edits || request->policy))
-		return misfit(request, "--config, --remove or --policy", err);
+	if (strv_has(&targets, request->operand) && (edits || profiles))
+		return misfit(request, "--config, --remove, --default or --policy", err);
 	if (advice_give(request->operand, report))
 		return STATUS_YES;
 	error_set(err, "cannot configure \"%s\"; choose one of %s, microvm", request->operand,
 	          strv_join(arena, &targets, ", "));
 	return STATUS_USAGE;
+}
+
+static const char *list_text(const struct json *list)
+{
+	struct strv items = json_to_strv(list);
+
+	return items.count > MOST_NAMES_SHOWN ? arena_printf(list->arena, "%zu names", items.count)
+	                                      : strv_join(list->arena, &items, ", ");
+}
+
+static void show_names(const struct request *request, const struct json *report)
+{
+	struct arena *arena = request->arena;
+	const char *file = json_get_text(report, "file");
+	const struct json *removed = json_get(report, "removed");
+
+	if (!request->remove)
+		output_line(arena, PLAIN, "Registered %s in %s.",
+		            list_text(json_get(report, "names")), file);
+	if (json_count(removed) || request->remove)
+		output_line(arena, PLAIN, "Removed %s from %s.",
+		            json_count(removed) ? list_text(removed)
+		                                : strv_join(arena, &target_runtime_names, ", "),
+		            file);
+	if (request->make_default && !request->remove)
+		output_line(arena, PLAIN, "The default runtime is " NAMES_DEFAULT ".");
 }
 
 static void show_change(const struct request *request, const struct json *report)
@@ -132,16 +214,18 @@ static void show_change(const struct request *request, const struct json *report
 	const char *file = json_get_text(report, "file");
 	const char *backup = json_get_text(report, "backup");
 	const char *check = json_get_text(report, "confirmed_by");
+	const struct json *links = json_get(report, "links");
 
 	if (!json_true(json_get(report, "changed")))
 		output_line(arena, PLAIN, "%s needs no change.", file);
 	else if (request->dry_run)
 		output_file(arena, json_get_text(report, "diff"), true);
 	else
-		output_line(arena, PLAIN, "%s %s %s %s.",
-		            request->remove ? "Removed" : "Registered",
-		            strv_join(arena, &target_runtime_names, ", "),
-		            request->remove ? "from" : "in", file);
+		show_names(request, report);
+	if (json_count(links))
+		output_line(arena, PLAIN, "%s %zu link%s in " NODE_LINKS_FOLDER ".",
+		            request->dry_run ? "Would make" : "Made", json_count(links),
+		            json_count(links) == 1 ? "" : "s");
 	if (backup)
 		output_line(arena, PLAIN, "The old file is kept as %s.", backup);
 	if (check)
@@ -172,7 +256,7 @@ const struct subcommand subcommand_configure = {
 	.name = "configure",
 	.summary = "Register runtier with a container engine",
 	.operand = "TARGET",
-	.options = STRV("--config", "--dry-run", "--remove", "--policy"),
+	.options = STRV("--config", "--dry-run", "--remove", "--default", "--policy"),
 	.help = "Targets:\n"
 	        "  docker, containerd, podman   change the engine's configuration, with a backup\n"
 	        "  k3s, k0s, microk8s, crio     print what to add, and where\n"
@@ -182,7 +266,12 @@ const struct subcommand subcommand_configure = {
 	        "Examples:\n"
 	        "  runtierctl configure docker && systemctl reload docker\n"
 	        "  runtierctl configure containerd --dry-run\n"
+	        "  runtierctl configure podman --default\n"
 	        "  runtierctl configure podman --remove\n"
+	        "\n"
+	        "Docker and Podman also get runtier-NAME for each profile, so run it again when "
+	        "the\n"
+	        "policy gains or loses one.\n"
 	        "\n"
 	        "It restarts nothing. Exits 1, with the file as it was, if the change cannot be "
 	        "made.\n",

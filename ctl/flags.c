@@ -37,6 +37,8 @@ static const struct flag {
 	{ "--config", OPTION_TEXT, FIELD(config), "FILE", "the engine's configuration file" },
 	{ "--dry-run", OPTION_SWITCH, FIELD(dry_run), NULL, "show the change, and write nothing" },
 	{ "--remove", OPTION_SWITCH, FIELD(remove), NULL, "take the runtime names out again" },
+	{ "--default", OPTION_SWITCH, FIELD(make_default), NULL,
+	  "make runtier the default runtime; with --remove, unset it" },
 	{ "--spec", OPTION_SWITCH, FIELD(spec), NULL, "print only the hardened config.json" },
 	{ "--prometheus", OPTION_SWITCH, FIELD(prometheus), NULL,
 	  "print metrics for node_exporter's textfile collector" },

@@ -20,6 +20,8 @@ libruntier_a_SOURCES += \
 	ctl/configure/containerd.c \
 	ctl/configure/cri.c ctl/configure/cri.h \
 	ctl/configure/docker.c \
+	ctl/configure/links.c ctl/configure/links.h \
+	ctl/configure/names.c ctl/configure/names.h \
 	ctl/configure/target.c ctl/configure/target.h \
 	ctl/configure/podman.c \
 	ctl/configure/toml.c ctl/configure/toml.h ctl/configure/toml_block.c \

@@ -19,7 +19,7 @@ struct request {
 	const char *operand;
 	const char *policy, *config, *root, *engine;
 	struct strv tiers, profiles;
-	bool help, json, spec, prometheus, dry_run, remove;
+	bool help, json, spec, prometheus, dry_run, remove, make_default;
 };
 
 struct subcommand {

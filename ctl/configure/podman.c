@@ -1,20 +1,124 @@
 /* Podman: [engine.runtimes] of containers.conf, in a drop-in of our own unless a file is named. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
-#include "ctl/configure/target.h"
+#include "ctl/configure/links.h"
+#include "ctl/configure/names.h"
 #include "ctl/configure/toml.h"
 #include "ctl/program.h"
 
 #define SYSTEM_CONFIG "/etc/containers/containers.conf"
 #define RUNTIMES "engine.runtimes"
+#define DEFAULT_KEY "engine.runtime"
+
+static const char *entry_path(const struct json *config, const char *name)
+{
+	return json_text(json_item(json_member(json_get(config, RUNTIMES), name), 0));
+}
+
+/* Podman's configuration has no place for a runtime's flags, so the path has to name the profile.
+ */
+static const char *wanted_path(struct arena *arena, const char *name)
+{
+	return names_profile(name) && !names_is_installed(arena, name)
+	               ? links_path(arena, name)
+	               : target_runtime_path(arena, name);
+}
 
 static bool check_entry(struct arena *arena, const struct json *config, const char *name,
                         struct error *err)
 {
-	const struct json *paths = json_member(json_get(config, RUNTIMES), name);
+	const char *path = entry_path(config, name);
 
-	return target_check_path(arena, name, json_text(json_item(paths, 0)), err);
+	return text_is(path, wanted_path(arena, name)) ||
+	       target_check_path(arena, name, path, err) ||
+	       names_leads_to_runtier(arena, name, path);
+}
+
+/* The names and the default are in different tables, so each has a block. */
+static const char *without_blocks(struct arena *arena, const char *text, struct error *err)
+{
+	const char *rest;
+
+	while ((rest = toml_without_block(arena, text, err)) && rest != text)
+		text = rest;
+	return rest;
+}
+
+/* A table has one header, so where the file has this one, our lines go under it. */
+static bool add_lines(struct change *change, const char *table, const char *lines,
+                      struct error *err)
+{
+	struct arena *arena = change->arena;
+	const struct json *config = toml_parse(arena, change->after, err);
+	const struct json *found = json_get(config, table);
+	unsigned header = found ? found->line : 0;
+
+	if (!config)
+		return error_wrap(err, "%s", change->path);
+	change->after =
+	        toml_with_block(arena, change->after, header,
+	                        header ? lines : arena_printf(arena, "[%s]\n%s", table, lines));
+	return true;
+}
+
+/* Here and below, `own` is what the file says outside our blocks. */
+static bool add_names(struct change *change, const struct json *own, struct error *err)
+{
+	struct arena *arena = change->arena;
+	struct strv names = names_all(change), lines = { 0 };
+
+	strv_each(name, &names) {
+		const char *path = wanted_path(arena, name);
+		bool by_hand = json_member(json_get(own, RUNTIMES), name);
+
+		if (!by_hand)
+			strv_add(arena, &lines,
+			         arena_printf(arena, "%s = [%s]\n", name, toml_quote(arena, path)));
+		else if (change->remove || check_entry(arena, own, name, err))
+			strv_add(arena, &change->notes,
+			         arena_printf(arena, "%s was registered by hand, and stays", name));
+		else
+			return error_remedy(err, "take it out of %s", change->path);
+		if (text_is(by_hand ? entry_path(own, name) : path, links_path(arena, name)))
+			strv_add(arena, &change->links, name);
+	}
+	return change->remove || !lines.count ||
+	       add_lines(change, RUNTIMES, strv_join(arena, &lines, ""), err);
+}
+
+static void find_unwanted(struct change *change, const struct json *old, const struct json *own)
+{
+	struct arena *arena = change->arena;
+	struct strv wanted = change->remove ? (struct strv){ 0 } : names_all(change);
+
+	json_each(entry, json_get(old, RUNTIMES)) {
+		const char *name = entry->key;
+
+		if (json_member(json_get(own, RUNTIMES), name) || strv_has(&wanted, name))
+			continue;
+		strv_add(arena, &change->removed, name);
+		if (!strchr(name, '/') && text_is(entry_path(old, name), links_path(arena, name)))
+			strv_add(arena, &change->stale_links, name);
+	}
+}
+
+/* One that an earlier run set stays, as it does under Docker. */
+static bool set_default(struct change *change, const struct json *old, const struct json *own,
+                        struct error *err)
+{
+	const char *by_hand = json_get_text(own, DEFAULT_KEY);
+
+	if (by_hand && change->make_default && !change->remove && !text_is(by_hand, NAMES_DEFAULT))
+		return error_advise(err, "take that line out first",
+		                    "%s already sets \"" DEFAULT_KEY "\" to %s", change->path,
+		                    by_hand);
+	if (by_hand)
+		return names_check_default(change, DEFAULT_KEY, by_hand, err);
+	if (change->remove || !(change->make_default || json_get(old, DEFAULT_KEY)))
+		return true;
+	return add_lines(change, "engine", "runtime = \"" NAMES_DEFAULT "\"\n", err);
 }
 
 static bool edit(struct change *change, struct error *err)
@@ -24,33 +128,17 @@ static bool edit(struct change *change, struct error *err)
 	if (!target_read(change, change->config, err))
 		return false;
 
-	const char *rest = toml_without_block(arena, change->before ? change->before : "", err);
-	const struct json *config = rest ? toml_parse(arena, rest, err) : NULL;
-	const struct json *runtimes = json_get(config, RUNTIMES);
-	const char *lines = "";
+	const char *text = change->before ? change->before : "";
+	const char *rest = without_blocks(arena, text, err);
+	const struct json *own = rest ? toml_parse(arena, rest, err) : NULL;
+	/* NULL where only our own lines are broken, and those are written anew. */
+	const struct json *old = toml_parse(arena, text, &(struct error){ 0 });
 
-	if (!config)
+	if (!own)
 		return error_wrap(err, "%s", change->path);
-	strv_each(name, &target_runtime_names) {
-		if (!json_member(runtimes, name))
-			lines = arena_printf(arena, "%s%s = [%s]\n", lines, name,
-			                     toml_quote(arena, target_runtime_path(arena, name)));
-		else if (change->remove || check_entry(arena, config, name, err))
-			strv_add(arena, &change->notes,
-			         arena_printf(arena, "%s was registered by hand, and stays", name));
-		else
-			return error_remedy(err, "take it out of %s", change->path);
-	}
-
-	/* A table has one header, so where the file has this one, our lines go under it. */
-	if (change->remove || !*lines)
-		change->after = rest;
-	else if (runtimes && runtimes->line)
-		change->after = toml_with_block(arena, rest, runtimes->line, lines);
-	else
-		change->after = toml_with_block(arena, rest, 0,
-		                                arena_printf(arena, "[" RUNTIMES "]\n%s", lines));
-	return true;
+	change->after = rest;
+	find_unwanted(change, old, own);
+	return add_names(change, own, err) && set_default(change, old, own, err);
 }
 
 /* Podman loads its configuration for any command, and this one touches no storage. */
@@ -87,6 +175,9 @@ static bool inspect(struct change *change, struct error *err)
 	strv_each(name, &target_runtime_names)
 		if (!check_entry(arena, merged, name, err))
 			return false;
+	strv_each(name, &change->profiles)
+		if (!names_leads_to_runtier(arena, name, entry_path(merged, name)))
+			return target_lacks(name, err);
 	return true;
 }
 
@@ -94,6 +185,7 @@ const struct target target_podman = {
 	.name = "podman",
 	.program = "podman",
 	.config = SYSTEM_CONFIG ".d/50-runtier.conf",
+	.has_profiles = true,
 	.edit = edit,
 	.confirm = confirm,
 	.inspect = inspect,

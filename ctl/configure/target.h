@@ -9,15 +9,18 @@ extern const struct strv target_runtime_names;
 /* One change to an engine's configuration. */
 struct change {
 	struct arena *arena;
-	const char *program; /* The engine, or NULL where it is not installed. */
-	const char *config;  /* Its main file. */
-	bool remove;
+	const char *program;  /* The engine, or NULL where it is not installed. */
+	const char *config;   /* Its main file. */
+	struct strv profiles; /* Their runtime names; none with `remove`. */
+	bool remove, make_default;
 
 	/* Made by `edit`. */
 	const char *path;   /* The file that changes: `config`, or a drop-in. */
 	const char *before; /* NULL if there is no such file. */
 	const char *after;
 	struct strv notes;
+	struct strv removed;            /* The names that the file loses. */
+	struct strv links, stale_links; /* The names that need a link, and that no longer do. */
 
 	/* Made by `confirm`: the engine's command that passed the result, or NULL if it has none.
 	 */
@@ -29,6 +32,7 @@ struct target {
 	const char *program;
 	const char *config; /* The file to use without --config. */
 	const char *next;   /* What makes a change take effect, or NULL if nothing is needed. */
+	bool has_profiles;  /* Whether it takes their names, and --default. */
 
 	/* Works out the new text, and writes nothing. */
 	bool (*edit)(struct change *change, struct error *err);

@@ -62,6 +62,12 @@ mkdir -p %{buildroot}%{_localstatedir}/log/%{name}
 rm -f %{buildroot}%{_libexecdir}/%{name}/runtier-{vmm,guest}
 %endif
 
+%postun
+if [ "$1" -eq 0 ] && [ -d %{_localstatedir}/lib/%{name}/bin ]; then
+    find %{_localstatedir}/lib/%{name}/bin -delete
+    rmdir --ignore-fail-on-non-empty %{_localstatedir}/lib/%{name}
+fi
+
 %files
 %license COPYING
 %doc %{_docdir}/%{name}/

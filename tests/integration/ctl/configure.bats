@@ -43,13 +43,13 @@ round_trip() {
 
 dump() { run containerd --config config config dump; }
 
-@test "docker: the four names are added, and everything else is kept" {
+@test "docker: the names are added, and everything else is kept" {
 	with_engine docker28
 	jq -n '{"log-opts": {"max-size": "1m"}, runtimes: {kata: {path: "/opt/kata"}}, mtu: 1400}' >config
 	chmod 640 config
 	round_trip docker
 	assert_equal "$(jq -c '[keys_unsorted, (.runtimes | keys_unsorted)]' config)" \
-		'[["log-opts","runtimes","mtu"],["kata","runtier","runtier-trusted","runtier-standard","runtier-untrusted"]]'
+		'[["log-opts","runtimes","mtu"],["kata","runtier","runtier-trusted","runtier-standard","runtier-untrusted","runtier-agent","runtier-service"]]'
 	assert_equal "$(jq -r '.runtimes."runtier-untrusted".path' config)" "$RUNTIER-untrusted"
 	assert_equal "$(stat -c %a config)" 640
 }
@@ -92,6 +92,8 @@ dump() { run containerd --config config config dump; }
 	echo '{"default-runtime": "runtier"}' >config
 	configure docker
 	refuses docker default-runtime --remove
+	configure docker --remove --default
+	assert_equal "$(jq -c . config)" '{}'
 }
 
 @test "--dry-run writes nothing, and prints a diff that applies" {

@@ -17,10 +17,14 @@ static enum status run(const struct request *request, struct json *report, struc
 		error_set(err, "doctor starts containers; run it as root");
 		return STATUS_NO;
 	}
+	doctor.policy = node_load_policy(request->arena, request->policy, runtime_traits_at, err);
+	if (doctor.policy && !doctor_knows_profiles(doctor.policy, &request->profiles, err))
+		return STATUS_USAGE;
 	json_set_bool(report, "healthy", true);
 	json_ensure(report, "checks", JSON_ARRAY);
 	json_ensure(report, "tiers", JSON_ARRAY);
-	doctor.policy = node_load_policy(request->arena, request->policy, runtime_traits_at, err);
+	json_ensure(report, "profiles", JSON_ARRAY);
+	json_ensure(report, "untried_profiles", JSON_ARRAY);
 	if (!doctor.policy) {
 		doctor_fault(&doctor, "policy", VERDICT_FAILED, err);
 		return STATUS_NO;
@@ -33,6 +37,7 @@ static enum status run(const struct request *request, struct json *report, struc
 	}
 	for (enum tier_level level = doctor.policy->minimum_tier; level < TIER_COUNT; level++)
 		doctor_check_tier(&doctor, &doctor.policy->tiers[level]);
+	doctor_check_profiles(&doctor, &request->profiles);
 	return json_true(json_get(report, "healthy")) ? STATUS_YES : STATUS_NO;
 }
 
@@ -76,7 +81,8 @@ static const char *finding_text(const struct json *tier, const char *key)
 	return text;
 }
 
-static void show_tiers(struct arena *arena, const struct json *tiers)
+/* `title` is the key that names a column. */
+static void show_tiers(struct arena *arena, const struct json *tiers, const char *title)
 {
 	static const char *const rows[][2] = {
 		{ "runtime", "runtime" },
@@ -91,10 +97,12 @@ static void show_tiers(struct arena *arena, const struct json *tiers)
 	};
 	struct table table = { .arena = arena };
 
+	if (!json_count(tiers))
+		return;
 	table_header(&table, &(struct strv)STRV("The probe found"));
 	json_each(tier, tiers)
 		table_cell(&table, json_true(json_get(tier, "provided")) ? BOLD : RED,
-		           json_get_text(tier, "tier"));
+		           json_get_text(tier, title));
 	for (size_t i = 0; i < LENGTH(rows); i++) {
 		table_row(&table);
 		table_cell(&table, PLAIN, rows[i][1]);
@@ -102,29 +110,31 @@ static void show_tiers(struct arena *arena, const struct json *tiers)
 			table_cell(&table, PLAIN, finding_text(tier, rows[i][0]));
 	}
 	table_print(&table, stdout);
+	putchar('\n');
 }
 
 static void show(const struct request *request, const struct json *report)
 {
-	if (json_count(json_get(report, "tiers"))) {
-		show_tiers(request->arena, json_get(report, "tiers"));
-		putchar('\n');
-	}
+	show_tiers(request->arena, json_get(report, "tiers"), "tier");
+	show_tiers(request->arena, json_get(report, "profiles"), "profile");
 	show_checks(request->arena, json_get(report, "checks"));
 }
 
 const struct subcommand subcommand_doctor = {
 	.name = "doctor",
-	.summary = "Start a container at each tier, and report what it found",
-	.options = STRV("--policy"),
+	.summary = "Start a container at each tier and profile, and report what it found",
+	.options = STRV("--policy", "--profile"),
 	.help = "Examples:\n"
 	        "  runtierctl doctor\n"
 	        "  runtierctl doctor --policy draft.json\n"
+	        "  runtierctl doctor --profile agent\n"
 	        "  runtierctl doctor --json | jq '.checks[] | select(.status != \"ok\")'\n"
 	        "\n"
 	        "It needs root, and sends no traffic off the machine. Exits 1 if a check failed, "
 	        "as when\n"
-	        "a tier cannot be provided. Warnings do not change the exit status.\n",
+	        "a tier cannot be provided. Warnings do not change the exit status.\n"
+	        "Without --profile it tries the first few profiles. One that cannot start is a "
+	        "warning.\n",
 	.run = run,
 	.show = show,
 };

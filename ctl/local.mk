@@ -13,6 +13,7 @@ libruntier_a_SOURCES += \
 	ctl/subcommand.h \
 	ctl/warnings.c ctl/warnings.h \
 	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
+	ctl/doctor/profiles.c \
 	ctl/doctor/trial.c ctl/doctor/trial.h \
 	ctl/doctor/wire.c ctl/doctor/wire.h \
 	ctl/configure/advice.c ctl/configure/advice.h \

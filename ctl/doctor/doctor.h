@@ -20,8 +20,13 @@ void doctor_pass(const struct doctor *doctor, const char *name, const char *deta
 void doctor_fault(const struct doctor *doctor, const char *name, enum verdict verdict,
                   const struct error *err);
 
-/* node.c: cgroups, nftables, KVM, the runtimes and the engines. */
+/* node.c: cgroups, nftables, KVM, the runtimes, the engines and the memory ceiling. */
 void doctor_check_node(const struct doctor *doctor);
 
-/* tier.c: runs the probe at the tier, and holds what it found against the policy. */
+/* tier.c: runs the probe at a tier or profile, and holds what it found against the policy. */
 void doctor_check_tier(const struct doctor *doctor, const struct tier *tier);
+
+/* profiles.c: does that for the profiles that are named or, if none is, for the first few. */
+bool doctor_knows_profiles(const struct policy *policy, const struct strv *names,
+                           struct error *err);
+void doctor_check_profiles(const struct doctor *doctor, const struct strv *names);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "ctl/configure/target.h"
+#include "ctl/configure/names.h"
 #include "ctl/doctor/doctor.h"
 #include "ctl/doctor/wire.h"
 #include "ctl/program.h"
@@ -146,10 +146,14 @@ static void check_engine(const struct doctor *doctor, const struct target *engin
 
 	if (!state.program)
 		return;
+	if (engine->has_profiles)
+		state.profiles = names_of_profiles(doctor->arena, doctor->policy);
 	if (engine->inspect(&state, &err)) {
 		doctor_pass(doctor, engine->name,
-		            state.notes.count ? state.notes.items[0]
-		                              : "all four names are registered");
+		            state.notes.count
+		                    ? state.notes.items[0]
+		                    : arena_printf(doctor->arena, "all %zu names are registered",
+		                                   names_all(&state).count));
 		return;
 	}
 	if (err.code == ENOENT)
@@ -164,9 +168,22 @@ static void check_engine(const struct doctor *doctor, const struct target *engin
 	             &err);
 }
 
+static void check_memory_ceiling(const struct doctor *doctor)
+{
+	struct error err;
+
+	if (doctor->policy->tiers[TIER_UNTRUSTED].memory)
+		return;
+	error_advise(
+	        &err, "set \"memory\": \"50%\" under tiers.untrusted in the policy",
+	        "the untrusted tier has no memory ceiling, so one container can use up the node's");
+	doctor_fault(doctor, "memory", VERDICT_WARNING, &err);
+}
+
 void doctor_check_node(const struct doctor *doctor)
 {
 	check_cgroups(doctor);
+	check_memory_ceiling(doctor);
 	check_nftables(doctor);
 	check_kvm(doctor);
 	array_each(runtime, &doctor->policy->runtimes)

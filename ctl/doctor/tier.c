@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/capability.h>
+#include <sys/param.h>
 #include <sys/utsname.h>
 
 #include "base/text.h"
@@ -11,7 +12,7 @@
 #include "ctl/report.h"
 
 /* The probe forks a little past the limit; or, where that is absent or high, only a few times. */
-#define MOST_FORKS 2048
+#define MOST_FORKS 1024
 #define FORKS_PAST_LIMIT 16
 #define CONNECT_WAIT_MS "2000"
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
@@ -112,8 +113,8 @@ static bool examine_identity(struct exam *exam, struct error *err)
 static bool examine_forks(struct exam *exam, struct error *err)
 {
 	int64_t limit = exam->tier->pids <= MOST_FORKS ? exam->tier->pids : 0;
-	struct strv args = STRV(
-	        "forks", arena_printf(exam->found->arena, "%" PRId64, limit + FORKS_PAST_LIMIT));
+	struct strv args = STRV("forks", arena_printf(exam->found->arena, "%" PRId64,
+	                                              MIN(limit + FORKS_PAST_LIMIT, MOST_FORKS)));
 
 	if (!trial_run(&exam->trial, &args, -1, err))
 		return false;
@@ -151,10 +152,8 @@ static bool examine_network(struct exam *exam, struct error *err)
 
 static enum verdict examine(struct exam *exam, struct error *err)
 {
-	if (!examine_identity(exam, err) || !examine_forks(exam, err))
-		return VERDICT_FAILED;
-
-	bool networked = examine_network(exam, err);
+	bool started = examine_identity(exam, err) && examine_forks(exam, err);
+	bool networked = started && examine_network(exam, err);
 
 	if (exam->broken.count) {
 		error_advise(
@@ -169,7 +168,7 @@ static enum verdict examine(struct exam *exam, struct error *err)
 	if (networked)
 		return VERDICT_OK;
 	/* The runtime's own refusal leaves the tier to containers that need no network. */
-	if (!text_after(err->text, "[runtime]"))
+	if (!started || !text_after(err->text, "[runtime]"))
 		return VERDICT_FAILED;
 	error_wrap(err, "only a container without a network can start");
 	return VERDICT_WARNING;
@@ -181,10 +180,11 @@ void doctor_check_tier(const struct doctor *doctor, const struct tier *tier)
 	        STRV("kernel", "own_kernel", "uid", "gid", "capabilities", "no_new_privs",
 	             "seccomp", "read_only_root", "forks", "forks_limited", "network");
 	const struct runtime_config *runtime = policy_runtime(doctor->policy, tier->runtime);
-	const char *name = tier_name(tier->level);
-	struct json *row = report_item(doctor->report, "tiers");
+	const char *name = tier->profile ? arena_printf(doctor->arena, "profile %s", tier->profile)
+	                                 : tier_name(tier->level);
+	struct json *row = report_item(doctor->report, tier->profile ? "profiles" : "tiers");
 	struct exam exam = {
-		.trial = { doctor, tier->level, json_new(doctor->arena, JSON_OBJECT) },
+		.trial = { doctor, tier, json_new(doctor->arena, JSON_OBJECT) },
 		.tier = tier,
 		.runtime = runtime->traits,
 		.controls = tier_controls(tier) & runtime->traits->enforces,
@@ -197,10 +197,15 @@ void doctor_check_tier(const struct doctor *doctor, const struct tier *tier)
 
 	enum verdict verdict = examine(&exam, &err);
 
-	report_text(row, "tier", name);
+	if (tier->profile)
+		report_text(row, "profile", tier->profile);
+	report_text(row, "tier", tier_name(tier->level));
 	report_runtime(row, tier, runtime);
 	json_set_bool(row, "provided", verdict != VERDICT_FAILED);
 	json_put(row, "findings", exam.found);
+	/* One policy may serve many nodes, and a profile that cannot start here harms nobody. */
+	if (verdict == VERDICT_FAILED && tier->profile && !exam.broken.count)
+		verdict = VERDICT_WARNING;
 	if (verdict == VERDICT_OK)
 		doctor_pass(doctor, name, "the probe found what the policy says");
 	else

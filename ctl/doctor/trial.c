@@ -129,8 +129,8 @@ bool trial_run(const struct trial *trial, const struct strv *args, int network, 
 	struct buffer output, errors;
 
 	strv_add_all(arena, &run, RUNTIER, policy ? "--policy" : NULL, policy, NULL);
-	strv_add_all(arena, &run, "--tier", tier_name(trial->level), "--root", STATE, "run",
-	             "--bundle", BUNDLE, id, NULL);
+	strv_add_all(arena, &run, trial->tier->profile ? "--profile" : "--tier",
+	             tier_title(trial->tier), "--root", STATE, "run", "--bundle", BUNDLE, id, NULL);
 	if (!write_spec(arena, id, args, network, err))
 		return false;
 

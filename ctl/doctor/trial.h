@@ -11,7 +11,7 @@ bool trial_prepare(struct arena *arena, struct error *err);
 
 struct trial {
 	const struct doctor *doctor;
-	enum tier_level level;
+	const struct tier *tier;
 	struct json *findings; /* Gets the probe's KEY=VALUE lines, as strings. */
 };
 

@@ -13,6 +13,7 @@ setup() {
 
 policy() {
 	jq -n --argjson more "$1" '{runtimes: {runsc: {network: "passthrough"}},
+		profiles: {agent: false, service: false},
 		tiers: {standard: {pids: 40}, untrusted: {pids: 20}}} * $more' | write_policy
 }
 
@@ -25,7 +26,7 @@ assert_check() {
 }
 
 doctor() {
-	report doctor
+	report doctor "$@"
 	doctor=$output
 }
 
@@ -79,6 +80,61 @@ doctor() {
 	assert_check standard failed "it runs as root"
 }
 
+@test "each profile is held to its own controls" {
+	write_policy '{"minimum_tier": "standard", "runtimes": {"runsc": {"network": "passthrough"}},
+		"tiers": {"standard": {"pids": 40}, "untrusted": {"pids": 20}},
+		"profiles": {"wide": {"tier": "standard", "pids": 1024}}}'
+	doctor
+	assert_success
+	assert_json '[.tiers[].tier, .untried_profiles]' '["standard","untrusted",[]]'
+	assert_json '[.profiles[] | [.profile, .tier, .provided] + (.findings | [.own_kernel, .uid, .read_only_root, .forks, .network])]' \
+		'[["agent","untrusted",true,true,0,false,16,"blocked"],["service","standard",true,false,0,false,39,"blocked"],["wide","standard",true,false,65534,true,1023,"blocked"]]'
+	assert_check "profile agent" ok
+}
+
+@test "a profile that cannot start is a warning, and one with a broken control a failure" {
+	install /dev/stdin "$BATS_TEST_TMPDIR/runc" <<-EOF
+		#!/bin/bash
+		# Runs one user's spec as root after all.
+		spec=\$(jq '.process.user.uid |= if . == 4242 then 0 else . end' /run/runtier/doctor/config.json)
+		echo "\$spec" >/run/runtier/doctor/config.json
+		exec $(command -v runc) "\$@"
+	EOF
+	policy "$(jq -n --arg runc "$BATS_TEST_TMPDIR/runc" '{minimum_tier: "standard",
+		runtimes: {runc: {path: $runc}, crun: {path: "/missing"}},
+		profiles: {absent: {tier: "standard", runtime: "crun"}, leaky: {tier: "standard", uid: 4242}}}')"
+	doctor --profile absent
+	assert_success
+	assert_json '[.healthy, (.profiles[] | .profile, .provided), .untried_profiles]' '[true,"absent",false,["leaky"]]'
+	assert_check "profile absent" warning "crun is not installed"
+	doctor --profile leaky
+	assert_status 1
+	assert_check "profile leaky" failed "it runs as root"
+	doctor --profile leeky
+	assert_status 2
+	assert_contains leeky
+}
+
+@test "of many profiles only the first are tried, and the text says so" {
+	policy "$(jq -n '{minimum_tier: "standard", profiles: ({low: {tier: "trusted"}} +
+		([range(10) | {key: "p\(.)", value: {tier: "standard"}}] | from_entries))}')"
+	run "$RUNTIERCTL" doctor
+	assert_success
+	assert_contains "profile p0" "profile p7" "tried 8 of 11" --profile
+	refute_contains p8 "profile low"
+}
+
+@test "an untrusted tier with no memory ceiling is a warning, until it has one" {
+	policy '{"minimum_tier": "untrusted", "default_tier": "untrusted"}'
+	doctor
+	assert_success
+	assert_check memory warning '"memory": "50%"'
+	policy '{"minimum_tier": "untrusted", "default_tier": "untrusted", "tiers": {"untrusted": {"memory": "50%"}}}'
+	doctor
+	assert_success
+	assert_json '[.checks[] | select(.name == "memory")]' '[]'
+}
+
 @test "a policy that does not load is a failure" {
 	write_policy '{"pidz": 1}'
 	doctor
@@ -98,6 +154,10 @@ doctor() {
 	done
 	doctor
 	for engine in docker containerd podman; do assert_check $engine ok; done
+	policy '{"minimum_tier": "untrusted", "default_tier": "untrusted", "profiles": {"new": {"tier": "standard"}}}'
+	doctor
+	assert_success
+	for engine in docker podman; do assert_check $engine warning "runtier-new is not registered"; done
 	sed -i /pod_annotations/d /etc/containerd/config.toml
 	sed -i 's|bin/runtier-untrusted|bin/runtier-trusted|' /etc/docker/daemon.json
 	doctor

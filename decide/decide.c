@@ -69,7 +69,8 @@ static void list_private(struct survey *survey, const struct decision *decision)
 {
 	struct arena *arena = survey->arena;
 	const struct policy *policy = decision->policy;
-	const char *const files[] = { policy->path, policy->audit_log, decision->root };
+	const char *const files[] = { policy->path, NODE_POLICY_PATH, policy->audit_log,
+		                      decision->root };
 
 	for (size_t i = 0; i < LENGTH(files); i++)
 		if (files[i])
@@ -78,8 +79,8 @@ static void list_private(struct survey *survey, const struct decision *decision)
 		return;
 	strv_extend(arena, &survey->private_paths, &policy->linked);
 	strv_add_all(arena, &survey->private_trees, node_drop_in_folder(arena, policy->path),
-	             BINDIR "/runtier", BINDIR "/runtierctl", PKGLIBEXECDIR, NODE_LINKS_FOLDER,
-	             "/proc/self/exe", NULL);
+	             node_drop_in_folder(arena, NULL), BINDIR "/runtier", BINDIR "/runtierctl",
+	             PKGLIBEXECDIR, NODE_LINKS_FOLDER, "/proc/self/exe", NULL);
 	array_each(config, &policy->runtimes)
 		add_runtime(survey, *config);
 }

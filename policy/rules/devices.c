@@ -93,8 +93,9 @@ static void refuse_writable_kernel_trees(struct plan *plan, const struct json *s
 			plan_refuse(
 			        plan,
 			        rule_remedy(plan,
-			                    "remove what asks for that, such as --security-opt "
-			                    "writable-cgroups=true or unmask=/sys/fs/cgroup",
+			                    "remove --security-opt writable-cgroups=true or "
+			                    "unmask=/sys/fs/cgroup, or give podman build --runtime "
+			                    "runc",
 			                    NULL),
 			        "the container may write to its cgroup, and so lift its limits");
 	}

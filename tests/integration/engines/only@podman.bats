@@ -73,3 +73,11 @@ teardown() { remove_containers; }
 	assert_refused user
 	assert_contains 65534
 }
+
+@test "a build that is refused is told about the build, and not about --privileged" {
+	printf 'FROM %s\nRUN true\n' "$IMAGE" >"$BATS_TEST_TMPDIR/Containerfile"
+	run engine build --runtime "$RUNTIER" --network none --pull=false "$BATS_TEST_TMPDIR"
+	assert_refused privileged
+	assert_contains "podman build"
+	refute_contains "remove --privileged"
+}

@@ -67,6 +67,17 @@ listed() { "$RUNTIERCTL" ps --json | jq -c --arg id "$id" ".containers[] | selec
 	assert_contains a.json
 }
 
+@test "the node's drop-ins are protected under another policy too" {
+	local spec=$BATS_TEST_TMPDIR/config.json
+	drop_in a.json '{}'
+	echo '{}' >"$BATS_TEST_TMPDIR/other.json"
+	jq --arg root "$(busybox_rootfs)" --arg source "${POLICY%/*}/policy.d" '.root.path = $root |
+		.mounts = [{destination: "/x", type: "bind", source: $source}] | del(.hooks)' \
+		"$BATS_TEST_DIRNAME/../../fixtures/specs/docker-28/default.json" >"$spec"
+	run "$RUNTIERCTL" explain --policy "$BATS_TEST_TMPDIR/other.json" "$spec"
+	assert_contains "[host-path]" policy.d
+}
+
 @test "agent is root with a writable root, in a kernel of its own" {
 	run once agent "$IMAGE" sh -ec 'probe; touch /bin/x; chown 5:6 /bin/x; stat -c owner=%u:%g /bin/x
 		su app -c "echo dropped=\$(id -u)"'
@@ -129,7 +140,7 @@ listed() { "$RUNTIERCTL" ps --json | jq -c --arg id "$id" ".containers[] | selec
 	refute_contains made gvisor
 }
 
-@test "root that forks as many users ends its own sandbox at most" {
+@test "root that forks as many users ends its own sandbox, and no other" {
 	policy '{"profiles": {"agent": {"pids": 24}}}'
 	engine run --detach --name other --network none --runtime runtier-agent "$IMAGE" probe pause
 	launch agent
@@ -139,9 +150,8 @@ listed() { "$RUNTIERCTL" ps --json | jq -c --arg id "$id" ".containers[] | selec
 	for user in {1001..1040}; do
 		engine exec --detach --user "$user" it probe forks 24 hold || break
 	done
-	sleep 2
-	run engine exec --user 1041 it probe forks 24
-	refute_contains forks=2{2,3,4}
+	run engine wait it
+	assert_success
 	assert_equal "$(engine exec other echo alive)" alive
 }
 

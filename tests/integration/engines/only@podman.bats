@@ -81,3 +81,14 @@ teardown() { remove_containers; }
 	assert_contains "podman build"
 	refute_contains "remove --privileged"
 }
+
+@test "agent and service are root with a writable root, and podman cp works" {
+	local profile
+	for profile in agent service; do
+		launch $profile
+		engine cp "$BATS_TEST_FILENAME" it:/tmp/copied
+		run engine exec it sh -ec 'test -s /tmp/copied; probe'
+		assert_found uid=0 root_writable=yes
+		remove_containers
+	done
+}

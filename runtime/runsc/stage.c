@@ -59,45 +59,58 @@ static bool keep_tmp(struct staging *s, struct error *err)
 	return tmp < 0 || !file_is_empty(s->stage->arena, tmp) || show_again(s, tmp, "/tmp", err);
 }
 
-/* What a symlink leads to stands in for it. Returns -1 for what cannot be mounted. */
-static int open_entry(const struct staging *s, const char *path)
+/* Some distributions keep this old name as a symlink to /dev/shm. */
+static bool is_shm_link(int run, const char *name)
 {
-	int entry = file_open_in(s->root, path, O_PATH);
+	return text_is(name, "shm") && readlinkat(run, name, &(char){ 0 }, 1) > 0;
+}
+
+static bool can_be_mounted(int run, const struct strv *names)
+{
 	struct stat status;
 
-	if (!text_is_utf8(path) || fstat(entry, &status) < 0 ||
-	    !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)))
-		file_close(&entry);
-	return entry;
+	strv_each(name, names)
+		if (fstatat(run, name, &status, AT_SYMLINK_NOFOLLOW) < 0 || !text_is_utf8(name) ||
+		    !(S_ISDIR(status.st_mode) || S_ISREG(status.st_mode) || is_shm_link(run, name)))
+			return false;
+	return true;
+}
+
+static void add_tmpfs(struct staging *s, const char *path, int mode)
+{
+	struct json *tmpfs = json_new(s->stage->arena, JSON_OBJECT);
+
+	json_set_text(tmpfs, "destination", path);
+	json_set_text(tmpfs, "type", "tmpfs");
+	json_set_text(tmpfs, "source", "tmpfs");
+	spec_mount_add(tmpfs, "mode", mode);
+	spec_mount_add(tmpfs, "size", s->plan->tier->writable.size);
+	add_mount(s, tmpfs);
 }
 
 /*
  * On the engine's storage gVisor cannot link a socket, as daemons do to publish one in a single
- * step. On a tmpfs it can. The image's files and folders in /run are mounted back in.
+ * step. On a tmpfs it can. What the image has in /run is mounted back in.
  */
 static bool put_run_in_memory(struct staging *s, struct error *err)
 {
 	struct arena *arena = s->stage->arena;
 	AUTO_CLOSE int run = open_folder(s, "/run");
-	struct json *tmpfs = json_new(arena, JSON_OBJECT);
 	struct strv names = { 0 };
 
-	if (run < 0 || !file_list(arena, run, MAX_RUN_ENTRIES, &names))
+	if (run < 0 || !file_list(arena, run, MAX_RUN_ENTRIES, &names) ||
+	    !can_be_mounted(run, &names))
 		return true;
-	json_set_text(tmpfs, "destination", "/run");
-	json_set_text(tmpfs, "type", "tmpfs");
-	json_set_text(tmpfs, "source", "tmpfs");
-	spec_mount_add(tmpfs, "mode", 755);
-	spec_mount_add(tmpfs, "size", s->plan->tier->writable.size);
-	add_mount(s, tmpfs);
+	add_tmpfs(s, "/run", 755);
 	strv_each(name, &names) {
+		AUTO_CLOSE int entry = openat(run, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		const char *path = path_from(arena, "/run", name);
-		AUTO_CLOSE int entry = open_entry(s, path);
 
-		if (entry >= 0 &&
-		    !text_is(spec_mount_destination(spec_find_cover(s->plan->document, path)),
-		             path) &&
-		    !show_again(s, entry, path, err))
+		if (text_is(spec_mount_destination(spec_find_cover(s->plan->document, path)), path))
+			continue;
+		if (is_shm_link(run, name))
+			add_tmpfs(s, path, 1777);
+		else if (!show_again(s, entry, path, err))
 			return false;
 	}
 	return true;

@@ -106,10 +106,10 @@ s = socket.socket(socket.AF_UNIX); s.connect("/s"); print(s.recv(99).decode())'
 
 @test "a socket can be linked in /run on a writable root under gVisor, as supervisord does" {
 	engine run --name maker --network none --runtime runc "$PYTHON_IMAGE" \
-		sh -c 'mkdir /run/kept; ln -s kept /run/link; ln -s /nowhere /run/dangling'
+		sh -c 'mkdir /run/kept; ln -s /dev/shm /run/shm'
 	engine commit maker localhost/with-links
 	run once agent localhost/with-links python3 -c 'import os, socket
-open("/run/link/x", "w"); open("/run/kept/x")
+open("/run/shm/x", "w"); open("/run/kept/x", "w")
 socket.socket(socket.AF_UNIX).bind("/run/a"); os.link("/run/a", "/run/b"); print("linked=yes")'
 	assert_found linked=yes
 }

@@ -82,13 +82,17 @@ teardown() { remove_containers; }
 	refute_contains "remove --privileged"
 }
 
-@test "agent and service are root with a writable root, and podman cp works" {
+@test "agent and service are root with a writable root" {
 	local profile
 	for profile in agent service; do
-		launch $profile
-		engine cp "$BATS_TEST_FILENAME" it:/tmp/copied
-		run engine exec it sh -ec 'test -s /tmp/copied; probe'
+		run once $profile "$IMAGE" probe
 		assert_found uid=0 root_writable=yes
-		remove_containers
 	done
+}
+
+@test "podman cp reaches an agent's files once it has stopped" {
+	launch agent
+	engine exec it sh -c 'echo made >/tmp/out'
+	engine stop --time 0 it
+	assert_equal "$(engine cp it:/tmp/out - | tar -xO)" made
 }

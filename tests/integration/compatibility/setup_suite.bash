@@ -1,0 +1,13 @@
+# The image takes a minute to load, so one Docker serves the whole lane. Each test calls need_image.
+
+setup_suite() {
+	# shellcheck source=tests/integration/lib/harness.bash
+	source "${BASH_SOURCE[0]%/*}/../lib/harness.bash"
+	# shellcheck source=tests/integration/compatibility/rows.bash
+	source "${BASH_SOURCE[0]%/*}/rows.bash"
+	is_prepared || return 0
+	start_docker 28
+	build_image >"$ENGINE_DIR/build.log" 2>&1 || fail "$(tail -n 20 "$ENGINE_DIR/build.log")"
+}
+
+teardown_suite() { stop_engines; }

@@ -32,12 +32,12 @@ image_with() {
 # Prints the rows of "expected", with a tab between cells.
 expected_rows() { sed -E '/^(#|$)/d; s/ *\| */\t/g' "$LANE/expected"; }
 
-# start_cell COLUMN FLAG...: every cell is this one command. The flags only say how to attach.
+# start_cell COLUMN FLAG...: runs $workload. In the table, the flags only say how to attach.
 start_cell() {
 	local runtime=runtier-$1
 	[[ $1 != runc ]] || runtime=runc
 	timeout --kill-after 1 $CELL_SECONDS docker run --network none --runtime "$runtime" "${@:2}" \
-		"$WORKLOADS" workload "$BATS_TEST_DESCRIPTION"
+		"$WORKLOADS" workload "$workload"
 }
 
 # The three ways to drive a cell. Each succeeds if the workload did its job, and prints what it said.
@@ -45,11 +45,11 @@ start_cell() {
 # finishes COLUMN: the workload checks itself.
 finishes() { start_cell "$1"; }
 
-# serves COLUMN: a client beside it checks it.
+# serves COLUMN [FLAG...]: a client beside it checks it.
 serves() {
 	local id
-	id=$(start_cell "$1" --detach) || return
-	timeout $CELL_SECONDS docker exec "$id" workload "$BATS_TEST_DESCRIPTION" check && return
+	id=$(start_cell "$@" --detach) || return
+	timeout $CELL_SECONDS docker exec "$id" workload "$workload" check && return
 	docker logs "$id"
 	return 1
 }
@@ -78,10 +78,10 @@ answers() {
 mcp_request() {
 	local line
 	request_id=$((request_id + 1))
-	jq -cn --argjson id $request_id --arg method "$1" --argjson params "$2" \
+	jq -cn --argjson id "$request_id" --arg method "$1" --argjson params "$2" \
 		'{jsonrpc: "2.0", $id, $method, $params}' >&"$to_server"
 	while read -r -u "$from_server" line; do
-		jq -e --argjson id $request_id '.id == $id and .method == null' <<<"$line" >/dev/null || continue
+		jq -e --argjson id "$request_id" '.id == $id and .method == null' <<<"$line" >/dev/null || continue
 		result=$(jq -ec .result <<<"$line") || fail "$1 failed: $line"
 		return
 	done
@@ -103,8 +103,8 @@ cell() {
 
 # row DRIVER [ARG...]: runs the workload that the test is named after in every column, side by side.
 row() {
-	local cells i pids=() surprises
-	IFS=$'\t' read -ra cells < <(expected_rows | grep "^$BATS_TEST_DESCRIPTION"$'\t') ||
+	local workload=$BATS_TEST_DESCRIPTION cells i pids=() surprises
+	IFS=$'\t' read -ra cells < <(expected_rows | grep "^$workload"$'\t') ||
 		fail "the file 'expected' has no such row" || return
 	for i in "${!COLUMNS_OF_TABLE[@]}"; do
 		cell "${COLUMNS_OF_TABLE[i]}" "${cells[i + 1]}" "$@" >"$BATS_TEST_TMPDIR/$i.surprise" 3>&- &

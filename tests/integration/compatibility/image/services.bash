@@ -12,7 +12,7 @@ serves_page() {
 }
 
 # left_root PROGRAM: one of its processes is not root's.
-left_root() { ps -C "$1" -o uid= | grep -vx ' *0'; }
+left_root() { ps -C "$1" -o uid= | awk '$1 { found = 1 } END { exit !found }'; }
 
 # step_down USER ROW FOLDER...: as root, gives USER the folders and starts ROW again as USER. Like
 # the entrypoints of the database images, it does nothing if it was started as another user.

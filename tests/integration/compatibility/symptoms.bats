@@ -17,6 +17,8 @@ setup() {
 teardown() {
 	[[ ${ENGINE_DIR-} ]] || return 0
 	remove_containers
+	# Podman is on PATH only in the test that started it.
+	rm -f "$ENGINE_DIR/containers.conf"
 	default_runtime runc
 }
 

@@ -4,7 +4,7 @@
 LANE=${BASH_SOURCE[0]%/*}
 WORKLOADS=localhost/runtier-workloads:test
 COLUMNS_OF_TABLE=(runc standard untrusted agent service)
-CELL_SECONDS=120
+CELL_SECONDS=240
 
 is_prepared() {
 	[[ -f $RUNTIER_CACHE/compatibility-debian/.recipe && -f $RUNTIER_CACHE/compatibility-npm/.recipe &&

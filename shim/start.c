@@ -7,14 +7,20 @@
 #include "base/text.h"
 #include "host/namespace.h"
 
-/* After a failed start Docker 20 deletes without a kill, and leaks whatever is still "created". */
-static void end_if_created(struct shim *shim, const struct record *record)
+/*
+ * After a failed start Docker 20 deletes without a kill, and leaks whatever it has not yet seen
+ * end. So the process that it watches ends before we do.
+ */
+static void end_unless_started(struct shim *shim, const struct record *record)
 {
 	struct call call = shim_call(shim, record);
 	struct error ignored;
+	const char *status = json_get_text(runtime_state(&call, &ignored), "status");
 
-	if (text_is(json_get_text(runtime_state(&call, &ignored), "status"), "created"))
-		process_signal(shim->arena, record_workload(record), SIGKILL, &ignored);
+	if (!text_is(status, "created") && !text_is(status, "stopped"))
+		return;
+	process_signal(shim->arena, record_workload(record), SIGKILL, &ignored);
+	process_signal(shim->arena, &record->process, SIGKILL, &ignored);
 }
 
 /*
@@ -52,7 +58,7 @@ int shim_start(struct shim *shim, struct error *err)
 	int status = confined ? runtime_call(&call, err) : -1;
 
 	if (status != 0)
-		end_if_created(shim, record);
+		end_unless_started(shim, record);
 	return status > 0 && shim_blame_memory(shim, record, kills, err) ? -1 : status;
 }
 

@@ -10,11 +10,12 @@ ORDINARY=localhost/ordinary:test
 import_ordinary() {
 	local root=$BATS_FILE_TMPDIR/root
 	make_rootfs "$root"
-	mkdir -p "$root"/{root/.local/bin,root/.cache,empty,workspace,data,full}
+	mkdir -p "$root"/{root/.local/bin,root/.cache,empty,workspace,data,full,apps}
 	printf '#!/bin/sh\necho tool=ran\n' | install /dev/stdin "$root/root/.local/bin/tool"
 	echo config=read >"$root/root/.gitconfig"
 	echo secret=read | install -m 600 /dev/stdin "$root/root/.secret"
 	touch "$root/full/file"
+	chown 1000:1000 "$root/apps"
 	sed -i '/^nobody/s,/bin/sh,/usr/sbin/nologin,' "$root/etc/passwd"
 	cp "$PROBE" "$root/bin/capable"
 	setcap cap_net_bind_service=+ep "$root/bin/capable"
@@ -60,6 +61,16 @@ teardown() { remove_containers; }
 			run once "$tier" $flags $ORDINARY sh -c 'touch x && echo wrote=yes'
 			assert_found wrote=yes || fail "$tier $flags"
 		done
+	done
+}
+
+@test "a new volume that the image gives to another user serves both" {
+	local tier
+	for tier in "${TIERS[@]}"; do
+		run once "$tier" --volume "$tier:/apps" $ORDINARY sh -c 'touch /apps/x && echo wrote=yes'
+		assert_found wrote=yes
+		run once "$tier" --user 1000:1000 --volume "$tier:/apps" $ORDINARY sh -c 'touch /apps/y && echo wrote=yes'
+		assert_found wrote=yes
 	done
 }
 

@@ -72,51 +72,44 @@ static bool check_way(struct arena *arena, const char *path, struct error *err)
 	return true;
 }
 
-static bool read_file(struct arena *arena, int fd, const char *path, struct policy_files *files,
-                      struct error *err)
+static bool read_file(struct arena *arena, int fd, struct policy_file *file, struct error *err)
 {
-	struct policy_file file = { .path = path };
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return error_errno(err, "cannot read the policy %s", path);
+		return error_errno(err, "cannot read the policy %s", file->path);
 	if (!S_ISREG(status.st_mode))
-		return error_set(err, "the policy %s is not a regular file", path);
-	if (!check_writers(&status, path, err) ||
-	    !file_read_fd(arena, fd, path, POLICY_MAX_SIZE, &file.text, err))
-		return false;
-	array_push(arena, files, file);
-	return true;
+		return error_set(err, "the policy %s is not a regular file", file->path);
+	return check_writers(&status, file->path, err) &&
+	       file_read_fd(arena, fd, file->path, POLICY_MAX_SIZE, &file->text, err);
 }
 
-static bool read_by_path(struct arena *arena, const char *path, bool optional,
-                         struct policy_files *files, struct error *err)
+/* An optional file that is absent gets no text. */
+static bool read_by_path(struct arena *arena, struct policy_file *file, bool optional,
+                         struct error *err)
 {
 	struct stat link;
 
-	if (!check_way(arena, path, err))
+	if (!check_way(arena, file->path, err))
 		return false;
 	/* lstat, because a symlink that leads nowhere is a policy that does not load. */
-	if (optional && lstat(path, &link) < 0 && errno == ENOENT)
+	if (optional && lstat(file->path, &link) < 0 && errno == ENOENT)
 		return true;
 
-	AUTO_CLOSE int fd = open(path, READING);
+	AUTO_CLOSE int fd = open(file->path, READING);
 
-	return read_file(arena, fd, path, files, err);
+	return read_file(arena, fd, file, err);
 }
 
 /* The way to the folder has been checked, so only a link needs more. */
-static bool read_drop_in(struct arena *arena, int folder, const char *path,
-                         struct policy_files *files, struct error *err)
+static bool read_drop_in(struct arena *arena, int folder, struct policy_file *file,
+                         struct error *err)
 {
-	AUTO_CLOSE int fd = openat(folder, path_base(path), READING | O_NOFOLLOW);
+	AUTO_CLOSE int fd = openat(folder, path_base(file->path), READING | O_NOFOLLOW);
 
-	if (fd >= 0 || errno != ELOOP)
-		return read_file(arena, fd, path, files, err);
-	if (!read_by_path(arena, path, false, files, err))
-		return false;
-	files->items[files->count - 1].linked = true;
-	return true;
+	file->linked = fd < 0 && errno == ELOOP;
+	return file->linked ? read_by_path(arena, file, false, err)
+	                    : read_file(arena, fd, file, err);
 }
 
 /* As a shell takes *.json, which leaves out editors' hidden files. */
@@ -164,9 +157,12 @@ static bool read_drop_ins(struct arena *arena, const char *folder, struct strv *
 	if (!check_writers(&status, folder, err))
 		return false;
 	strv_each(path, paths) {
-		if (!read_drop_in(arena, fd, path, files, err))
+		struct policy_file file = { .path = path };
+
+		if (!read_drop_in(arena, fd, &file, err))
 			return false;
-		size += files->items[files->count - 1].text.size;
+		array_push(arena, files, file);
+		size += file.text.size;
 		if (size > MAX_TOTAL_SIZE)
 			return error_set(err,
 			                 "the files in %s are larger than the limit of %d bytes",
@@ -183,19 +179,21 @@ const char *node_drop_in_folder(struct arena *arena, const char *path)
 struct policy *node_load_policy(struct arena *arena, const char *path, runtime_catalog *catalog,
                                 struct error *err)
 {
-	const char *main_file = path ? path : NODE_POLICY_PATH;
+	struct policy_file main_file = { .path = path ? path : NODE_POLICY_PATH };
 	struct policy_files files = { 0 };
 	struct strv drop_ins = { 0 };
 	struct policy *policy = NULL;
+	bool read = read_by_path(arena, &main_file, !path, err);
 
-	if (read_by_path(arena, main_file, !path, &files, err) &&
-	    read_drop_ins(arena, node_drop_in_folder(arena, path), &drop_ins, &files, err))
+	if (main_file.text.data)
+		array_push(arena, &files, main_file);
+	if (read && read_drop_ins(arena, node_drop_in_folder(arena, path), &drop_ins, &files, err))
 		policy = policy_parse_files(arena, &files, node_memory(), catalog, err);
 	if (!policy) {
 		error_rule(err, "bad-policy");
 		return NULL;
 	}
-	policy->path = files.count > drop_ins.count ? main_file : NULL;
+	policy->path = main_file.text.data ? main_file.path : NULL;
 	policy->drop_ins = drop_ins;
 	array_each(file, &files)
 		if (file->linked)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Ways round a guard that take a bundle of one's own.
-# shellcheck disable=SC2016 # scripts for another shell
+# shellcheck disable=SC2016,SC2030,SC2031,SC2153 # scripts for another shell; bats sets the variables
 
 load bundle
 

@@ -29,7 +29,8 @@ step_create() {
 		STARTED=no DOOMED=no
 		create
 	else
-		! runtier create --bundle "$BUNDLE" "$ID" >>"$BUNDLE/refused" 2>&1
+		runtier create --bundle "$BUNDLE" "$ID" >>"$BUNDLE/refused" 2>&1 || return 0
+		fail "it was created again while $STATE"
 	fi
 }
 
@@ -78,7 +79,8 @@ step_delete() { succeeds_in stopped runtier delete "$ID"; }
 step_force() { remove; }
 
 step_join() {
-	local first=$PID ID=joiner-$ID BUNDLE=$WORK/bundles/joiner-$ID TIER=standard
+	local first=$PID ID=joiner-$ID TIER=standard
+	local BUNDLE=$WORK/bundles/$ID
 	is_in created running paused && [[ $DOOMED == no ]] || return 0
 	choose "$ID" "$(jq -c "(.linux.namespaces[] | select(.type == \"network\")).path = \"/proc/$first/ns/net\"" <<<"$SPEC")"
 	status=0

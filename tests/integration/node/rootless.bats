@@ -30,6 +30,13 @@ standard_holds() {
 	standard_holds crun 1000 --userns keep-id
 }
 
+@test "service is root in the user's namespace, and its lifetime is kept" {
+	node_policy '{"profiles": {"service": {"lifetime": "20s", "grant": {"engines": ["podman"]}}}}'
+	run on_node rootless_run --network none --annotation runtier.profile=service "$IMAGE" \
+		sh -c 'trap "echo ended=yes; exit 0" TERM; probe report; sleep 100 & wait'
+	assert_found uid=0 root_writable=yes ended=yes
+}
+
 @test "the untrusted tier is refused, because gVisor needs root" {
 	node_policy '{}'
 	run on_node rootless_run --network none --annotation runtier.tier=untrusted "$IMAGE" echo "it ran"
@@ -56,11 +63,4 @@ limit_is_refused() {
 	on_node withhold_pids_controller
 	run on_node rootless_run --network none "$IMAGE" echo "it ran"
 	limit_is_refused
-}
-
-@test "service is root in the user's namespace, and its lifetime is kept" {
-	node_policy '{"profiles": {"service": {"lifetime": "20s", "grant": {"engines": ["podman"]}}}}'
-	run on_node rootless_run --network none --annotation runtier.profile=service "$IMAGE" \
-		sh -c 'trap "echo ended=yes; exit 0" TERM; probe report; sleep 100 & wait'
-	assert_found uid=0 root_writable=yes ended=yes
 }

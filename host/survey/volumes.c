@@ -20,9 +20,20 @@ static bool is_own_folder(const char *path, const char *data_root, const struct 
 	       fnmatch(engine->volume.beside, rest + 1, FNM_PATHNAME | FNM_LEADING_DIR) == 0;
 }
 
-/* A folder of the host's may have a name like a volume's, but not the container's files beside it.
+static bool holds_container(const struct facts *facts, const char *data_root,
+                            const struct engine *engine)
+{
+	array_each(bind, &facts->binds)
+		if (is_own_folder(bind->path, data_root, engine))
+			return true;
+	return is_own_folder(facts->bundle, data_root, engine);
+}
+
+/*
+ * A folder of the host's may have a name like a volume's, but not the container's files beside it.
+ * `verdicts` has one for each data root, so that many volumes cost one search.
  */
-static bool is_in_data_root(struct arena *arena, const struct facts *facts, const char *path,
+static bool is_in_data_root(struct json *verdicts, const struct facts *facts, const char *path,
                             const struct engine *engine)
 {
 	const char *slash = path;
@@ -32,17 +43,18 @@ static bool is_in_data_root(struct arena *arena, const struct facts *facts, cons
 	if (!slash)
 		return false;
 
-	const char *data_root = arena_strndup(arena, path, (size_t)(slash - path));
+	const char *data_root = arena_strndup(verdicts->arena, path, (size_t)(slash - path));
+	struct json *known = json_ensure(verdicts, engine->name, JSON_OBJECT);
 
-	array_each(bind, &facts->binds)
-		if (is_own_folder(bind->path, data_root, engine))
-			return true;
-	return is_own_folder(facts->bundle, data_root, engine);
+	if (!json_member(known, data_root))
+		json_put(known, data_root,
+		         json_new_bool(known->arena, holds_container(facts, data_root, engine)));
+	return json_true(json_member(known, data_root));
 }
 
 /* One with a mount on it shows a folder of the host's, or a server's. */
 static bool is_new_volume(const struct survey *survey, const struct facts *facts,
-                          const struct bind_fact *bind)
+                          const struct bind_fact *bind, struct json *verdicts)
 {
 	bool engines_own = false;
 	struct statx status;
@@ -54,8 +66,8 @@ static bool is_new_volume(const struct survey *survey, const struct facts *facts
 	    facts_permit(bind->owner, bind->mode, facts->user, S_IWOTH | S_IXOTH))
 		return false;
 	engines_each(engine)
-		engines_own |= engine->volume.path &&
-		               is_in_data_root(survey->arena, facts, bind->path, engine);
+		engines_own |=
+		        engine->volume.path && is_in_data_root(verdicts, facts, bind->path, engine);
 
 	AUTO_CLOSE int fd = engines_own ? open(bind->path, O_PATH | O_CLOEXEC) : -1;
 
@@ -90,12 +102,14 @@ static bool has_allowed_socket(const struct survey *survey, const struct bind_fa
 
 void survey_volumes(const struct survey *survey, struct facts *facts)
 {
+	struct json *verdicts = json_new(survey->arena, JSON_OBJECT);
+
 	array_each(bind, &facts->binds) {
 		if (S_ISSOCK(bind->mode))
 			bind->allowed_socket = is_allowed(survey, bind, bind->path);
 		if (!S_ISDIR(bind->mode))
 			continue;
-		bind->new_volume = is_new_volume(survey, facts, bind);
+		bind->new_volume = is_new_volume(survey, facts, bind, verdicts);
 		bind->allowed_socket = has_allowed_socket(survey, bind);
 	}
 }

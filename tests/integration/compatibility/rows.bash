@@ -49,7 +49,7 @@ finishes() { start_cell "$1"; }
 serves() {
 	local id
 	id=$(start_cell "$@" --detach) || return
-	timeout $CELL_SECONDS docker exec "$id" workload "$workload" check && return
+	timeout $CELL_SECONDS docker exec --env PATIENCE=200 "$id" workload "$workload" check && return
 	docker logs "$id"
 	return 1
 }

@@ -92,6 +92,17 @@ void spec_mount_drop(struct json *mount, const char *option)
 	json_filter(json_get(mount, "options"), is_option, (void *)option);
 }
 
+struct json *spec_mount_new(struct arena *arena, const char *destination, const char *type,
+                            const char *source)
+{
+	struct json *mount = json_new(arena, JSON_OBJECT);
+
+	json_set_text(mount, "destination", destination);
+	json_set_text(mount, "type", type);
+	json_set_text(mount, "source", source);
+	return mount;
+}
+
 void spec_mount_add(struct json *mount, const char *name, int64_t value)
 {
 	json_append_text(json_ensure(mount, "options", JSON_ARRAY),

@@ -45,6 +45,8 @@ bool spec_mount_maps_ids(const struct json *mount);
 
 bool spec_mount_is(const struct json *mount, const char *type);
 bool spec_mount_has(const struct json *mount, const char *option);
+struct json *spec_mount_new(struct arena *arena, const char *destination, const char *type,
+                            const char *source);
 void spec_mount_drop(struct json *mount, const char *option);
 void spec_mount_add(struct json *mount, const char *name, int64_t value); /* NAME=VALUE */
 

@@ -84,11 +84,8 @@ struct json *stage_new_bind(struct arena *arena, const char *place, const char *
                             bool read_only)
 {
 	const struct strv options = STRV("bind", "nosuid", "nodev", read_only ? "ro" : "rw");
-	struct json *bind = json_new(arena, JSON_OBJECT);
+	struct json *bind = spec_mount_new(arena, destination, "bind", place);
 
-	json_set_text(bind, "destination", destination);
-	json_set_text(bind, "type", "bind");
-	json_set_text(bind, "source", place);
 	json_set(bind, "options", json_from_strv(arena, &options));
 	return bind;
 }

@@ -82,12 +82,7 @@ static void make_writable(struct plan *plan, const char *asked, int64_t size)
 	if (place.not_directory || (cover && !spec_mount_is(cover, "tmpfs")))
 		return;
 
-	struct json *mount = json_new(plan->arena, JSON_OBJECT);
-
-	json_set_text(mount, "destination", place.path);
-	json_set_text(mount, "type", "tmpfs");
-	json_set_text(mount, "source", PLACES_MOUNT_SOURCE);
-
+	struct json *mount = spec_mount_new(plan->arena, place.path, "tmpfs", PLACES_MOUNT_SOURCE);
 	struct json *options = json_set(mount, "options", json_from_strv(plan->arena, &flags));
 
 	json_append_text(options, text_ends(asked, "/tmp") ? "mode=1777" : "mode=755");

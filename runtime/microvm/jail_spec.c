@@ -110,12 +110,10 @@ static struct json *supervisor_process(const struct translation *translation)
 static struct json *add_mount(struct json *jail, const char *destination, const char *type,
                               const char *source, const char *options)
 {
-	struct json *mount = append_object(jail, "mounts");
+	struct json *mount = spec_mount_new(jail->arena, destination, type, source);
 	struct strv list = strv_split(jail->arena, options, ",");
 
-	json_set_text(mount, "destination", destination);
-	json_set_text(mount, "type", type);
-	json_set_text(mount, "source", source);
+	json_append(json_ensure(jail, "mounts", JSON_ARRAY), mount);
 	return json_set(mount, "options", json_from_strv(jail->arena, &list));
 }
 

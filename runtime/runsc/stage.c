@@ -78,11 +78,8 @@ static bool can_be_mounted(int run, const struct strv *names)
 
 static void add_tmpfs(struct staging *s, const char *path, int mode)
 {
-	struct json *tmpfs = json_new(s->stage->arena, JSON_OBJECT);
+	struct json *tmpfs = spec_mount_new(s->stage->arena, path, "tmpfs", "tmpfs");
 
-	json_set_text(tmpfs, "destination", path);
-	json_set_text(tmpfs, "type", "tmpfs");
-	json_set_text(tmpfs, "source", "tmpfs");
 	spec_mount_add(tmpfs, "mode", mode);
 	spec_mount_add(tmpfs, "size", s->plan->tier->writable.size);
 	add_mount(s, tmpfs);

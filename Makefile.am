@@ -9,7 +9,8 @@ endif
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(top_srcdir) \
 	-DSYSCONFDIR='"$(sysconfdir)"' -DLOCALSTATEDIR='"$(localstatedir)"' \
 	-DBINDIR='"$(bindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
-	$(YAJL_CFLAGS) $(SECCOMP_CFLAGS) $(CAP_CFLAGS) $(CGROUP_CFLAGS) $(NFT_CFLAGS)
+	$(YAJL_CFLAGS) $(SECCOMP_CFLAGS) $(CAP_CFLAGS) $(CGROUP_CFLAGS) $(NFT_CFLAGS) \
+	$(GATEWAY_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNINGS)
 AM_LDFLAGS = -Wl,--as-needed
 LDADD = libruntier.a $(YAJL_LIBS) $(SECCOMP_LIBS) $(CAP_LIBS) $(CGROUP_LIBS) $(NFT_LIBS)
@@ -39,9 +40,11 @@ include record/local.mk
 include runtime/local.mk
 include runtime/runsc/local.mk
 include runtime/microvm/local.mk
+include confine/local.mk
 include decide/local.mk
 include shim/local.mk
 include ctl/local.mk
+include libexec/gateway/local.mk
 include libexec/guest/local.mk
 include libexec/keeper/local.mk
 include libexec/probe/local.mk

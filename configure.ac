@@ -16,6 +16,9 @@ PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([CAP], [libcap])
 PKG_CHECK_MODULES([CGROUP], [libcgroup >= 2.0])
 PKG_CHECK_MODULES([NFT], [libnftnl >= 1.1.8 libmnl])
+PKG_CHECK_MODULES([GATEWAY], [libevent_core >= 2.1 ldns libssl >= 1.1.1 libcrypto])
+AC_CHECK_LIB([http_parser], [http_parser_execute], [GATEWAY_LIBS="$GATEWAY_LIBS -lhttp_parser"],
+	[AC_MSG_ERROR([the library http-parser is missing])])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 

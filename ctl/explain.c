@@ -13,6 +13,7 @@
 #include "decide/decide.h"
 #include "engine/engine.h"
 #include "host/node.h"
+#include "policy/egress/rules.h"
 #include "policy/paths.h"
 
 static const char *find_spec(const struct request *request)
@@ -96,8 +97,7 @@ static void report_egress(struct json *report, const struct plan *plan)
 	struct egress_rules rules = { .allow_rest = true };
 
 	if (restricts)
-		rules = egress_make_rules(plan->arena, &plan->tier->egress,
-		                          &plan->facts->resolvers);
+		rules = rules_make(plan->arena, &plan->tier->egress, &plan->facts->place);
 	report_text(egress, "mode", egress_mode_names.items[plan->tier->egress.mode]);
 	json_ensure(egress, "rules", JSON_ARRAY);
 	if (rules.block_docker_resolver) {

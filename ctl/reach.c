@@ -7,27 +7,6 @@ static bool bit_of(const uint8_t *address, unsigned bit)
 	return address[bit / 8] & (0x80 >> bit % 8);
 }
 
-static bool matches(const struct egress_target *target, const struct egress_target *to)
-{
-	if (target->first_port &&
-	    (to->first_port < target->first_port || to->first_port > target->last_port))
-		return false;
-	if (target->family == AF_UNSPEC)
-		return true;
-	for (unsigned bit = 0; bit < target->prefix; bit++)
-		if (bit_of(target->address, bit) != bit_of(to->address, bit))
-			return false;
-	return target->family == to->family;
-}
-
-bool reach_allows(const struct egress_rules *rules, const struct egress_target *to)
-{
-	array_each(rule, rules)
-		if (matches(&rule->target, to))
-			return rule->allow;
-	return rules->allow_rest;
-}
-
 /* The first address past the target's range. */
 static struct egress_target just_past(struct egress_target target)
 {
@@ -71,8 +50,8 @@ static void add_edges(struct arena *arena, struct edges *edges, const struct egr
 bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *other)
 {
 	AUTO_ARENA struct arena *arena = arena_new();
-	struct egress_rules ones = egress_make_rules(arena, one, &(struct strv){ 0 });
-	struct egress_rules others = egress_make_rules(arena, other, &(struct strv){ 0 });
+	struct egress_rules ones = rules_make(arena, one, &(struct egress_place){ 0 });
+	struct egress_rules others = rules_make(arena, other, &(struct egress_place){ 0 });
 	struct edges edges = { 0 };
 
 	/* Unpinned, the resolvers are whichever the container names. */
@@ -80,7 +59,8 @@ bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *
 		return true;
 	/* ...and so, on the other side, they include any that `one` pins. */
 	if (one->dns.pinned && !other->dns.pinned)
-		others = egress_make_rules(arena, other, &one->dns.resolvers);
+		others = rules_make(arena, other,
+		                    &(struct egress_place){ .resolvers = one->dns.resolvers });
 
 	array_push(arena, &edges.addresses, (struct egress_target){ .family = AF_INET });
 	array_push(arena, &edges.addresses, (struct egress_target){ .family = AF_INET6 });
@@ -89,8 +69,8 @@ bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *
 	add_edges(arena, &edges, &others);
 	array_each(to, &edges.addresses) {
 		array_each(port, &edges.ports) {
-			to->first_port = *port;
-			if (reach_allows(&ones, to) && !reach_allows(&others, to))
+			*to = egress_host(to->family, to->address, *port);
+			if (rules_allow(&ones, to) && !rules_allow(&others, to))
 				return true;
 		}
 	}
@@ -101,11 +81,11 @@ bool reach_opens_private(const struct egress_policy *policy, const struct egress
 {
 	AUTO_ARENA struct arena *arena = arena_new();
 	const struct egress_policy public = { .mode = EGRESS_PUBLIC };
-	struct egress_rules own = egress_make_rules(arena, policy, &(struct strv){ 0 });
-	struct egress_rules usual = egress_make_rules(arena, &public, &(struct strv){ 0 });
+	struct egress_rules own = rules_make(arena, policy, &(struct egress_place){ 0 });
+	struct egress_rules usual = rules_make(arena, &public, &(struct egress_place){ 0 });
 	struct egress_target host = *entry;
 
-	host.first_port = 0;
+	host.first_port = host.last_port = 0;
 	return policy->mode != EGRESS_OPEN && entry->family != AF_UNSPEC &&
-	       reach_allows(&own, entry) && !reach_allows(&usual, &host);
+	       rules_allow(&own, entry) && !rules_allow(&usual, &host);
 }

@@ -1,10 +1,7 @@
 /* What a tier's egress rules let through, worked out without the kernel. No I/O. */
 #pragma once
 
-#include "policy/egress.h"
-
-/* Whether the rules pass a packet to the target's first address and first port. */
-bool reach_allows(const struct egress_rules *rules, const struct egress_target *to);
+#include "policy/egress/rules.h"
 
 /* Whether `one` lets a container reach something that `other` does not. */
 bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *other);

@@ -60,7 +60,7 @@ static void warn_of_runtime(struct json *report, const struct policy *policy,
 
 static void warn_of_private_ranges(struct json *report, const struct tier *tier)
 {
-	array_each(target, &tier->egress.allow)
+	array_each(target, &tier->egress.allow.addresses)
 		if (reach_opens_private(&tier->egress, target))
 			warn(report, tier, "egress.allow",
 			     arena_printf(report->arena,

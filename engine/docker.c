@@ -17,7 +17,7 @@ const struct engine engine_docker = {
 	.custom_sockets = STRV("*docker*.sock"),
 	.volume = { "volumes/*/_data", "containers/*" },
 	.host_network = "/docker/netns/default",
-	.resolver = { "127.0.0.11", "# ExtServers:" },
+	.resolver = { "127.0.0.11", .upstreams = "# ExtServers:" },
 	.hook = { "dockerd",
 	          "libnetwork-setkey" }, /* Docker 20 to 27 set up the network with it. */
 };

@@ -28,10 +28,13 @@ struct engine {
 		const char *path, *beside;
 	} volume;
 
-	/* One that listens on a container's loopback, and forwards from inside its namespace. */
+	/* One that knows the names of its containers. */
 	struct {
-		const char *address;
+		const char
+		        *address; /* On a container's loopback. It forwards from that namespace. */
 		const char *upstreams; /* Starts the comment in resolv.conf that says where to. */
+		const char
+		        *domain; /* One that it answers for by itself, and never asks another of. */
 	} resolver;
 
 	/* A hook by which its daemon has the runtime run the daemon's own program. */

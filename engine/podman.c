@@ -9,6 +9,7 @@ const struct engine engine_podman = {
 	.images = STRV("overlay/*/merged", "overlay/*/diff", "vfs/dir/*", "btrfs/subvolumes/*",
 	               "zfs/graph/*"),
 	.volume = { "volumes/*/_data", "*-containers/*" },
+	.resolver = { .domain = "dns.podman" },
 	.init_programs = STRV("catatonit"),
 	.sockets = STRV("podman.sock"),
 	.custom_sockets = STRV("*podman*.sock"),

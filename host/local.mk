@@ -3,14 +3,23 @@ libruntier_a_SOURCES += \
 	host/cgroup/limits.c \
 	host/cgroup/pod.c \
 	host/cgroup/warm_up.c \
+	host/keeper/channel.c host/keeper/channel.h \
+	host/keeper/gateway.c host/keeper/gateway.h \
+	host/keeper/gateway_memory.h \
 	host/keeper/launch.c host/keeper/launch.h \
 	host/keeper/protocol.h \
 	host/namespace.c host/namespace.h \
 	host/network/firewall.c host/network/firewall.h \
+	host/network/inner.c host/network/inner.h \
+	host/network/link.h host/network/link_change.c host/network/link_read.c \
 	host/network/nft.c host/network/nft.h \
 	host/network/nft_read.c \
 	host/network/nft_rule.c \
 	host/network/ruleset.c host/network/ruleset.h \
+	host/network/ruleset_divert.c \
+	host/network/ruleset_inner.c \
+	host/network/ruleset_match.c host/network/ruleset_parts.h \
+	host/network/subnets.c host/network/subnets.h \
 	host/node.c host/node.h \
 	host/policy_file.c \
 	host/process.c host/process.h \

@@ -4,10 +4,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <net/if.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mount.h>
 
 #include "base/file.h"
@@ -119,17 +119,39 @@ bool namespace_make_root_nosuid(const char *path, struct error *err)
 	return run_in("mount", CLONE_NEWNS, path, set_nosuid, NULL, err);
 }
 
-bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err)
+static void *make_network(void *result)
 {
-	struct if_nameindex *all = if_nameindex();
+	int *fd = result;
 
-	if (!all)
-		return error_errno(err, "cannot list the container's network interfaces");
-	for (const struct if_nameindex *interface = all; interface->if_index; interface++)
-		if (!text_is(interface->if_name, "lo"))
-			strv_add(arena, names, arena_strdup(arena, interface->if_name));
-	if_freenameindex(all);
-	return true;
+	*fd = unshare(CLONE_NEWNET) < 0 ? -1
+	                                : open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+	if (*fd < 0)
+		*fd = -errno;
+	return NULL;
+}
+
+int namespace_new_network(struct error *err)
+{
+	pthread_t thread;
+	int fd = -1, failure = pthread_create(&thread, NULL, make_network, &fd);
+
+	if (!failure)
+		pthread_join(thread, NULL);
+	if (fd >= 0)
+		return fd;
+	errno = failure ? failure : -fd;
+	error_errno(err, "cannot make a network namespace");
+	return -1;
+}
+
+bool namespace_set_sysctl(struct arena *arena, const char *name, const char *value,
+                          struct error *err)
+{
+	AUTO_CLOSE int fd =
+	        open(arena_printf(arena, "/proc/sys/net/%s", name), O_WRONLY | O_CLOEXEC);
+
+	return (fd >= 0 && file_write_all(fd, value, strlen(value))) ||
+	       error_errno(err, "cannot set the container's sysctl net/%s", name);
 }
 
 bool namespace_copy_mounts(void)

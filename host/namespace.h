@@ -19,8 +19,12 @@ bool namespace_run_in_network(const char *path, bool (*work)(void *context, stru
 /* Makes the root of the mount namespace at `path` nosuid. That is never the host's either. */
 bool namespace_make_root_nosuid(const char *path, struct error *err);
 
-/* The interfaces of the current network namespace, other than loopback. */
-bool namespace_interfaces(struct arena *arena, struct strv *names, struct error *err);
+/* A descriptor of an empty network namespace, or -1. The caller stays in its own. */
+int namespace_new_network(struct error *err);
+
+/* For work in a network namespace: sets one of its own, such as "ipv4/ip_forward". */
+bool namespace_set_sysctl(struct arena *arena, const char *name, const char *value,
+                          struct error *err);
 
 /* Moves the caller to a copy of its mount namespace, from which no mount gets out. Sets errno. */
 bool namespace_copy_mounts(void);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "policy/egress/place.h"
 #include "spec/json.h"
 
 /* Ids as the host has them. */
@@ -84,7 +85,7 @@ struct facts {
 	struct strv private_paths; /* No bind may contain these. */
 	struct strv private_trees; /* Nor these, nor lie in one. */
 	struct strv docker_hooks;  /* Hook paths that are the Docker daemon itself. */
-	struct strv resolvers;
+	struct egress_place place; /* As far as its resolv.conf says. */
 	const char *resolv_conf;
 	FACT_LIST(struct bind_fact) binds; /* In the order of the mounts. */
 	FACT_LIST(struct image_fact) image;

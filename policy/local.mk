@@ -1,7 +1,12 @@
 libruntier_a_SOURCES += \
 	policy/choice.c policy/choice.h policy/choice_profile.c \
 	policy/edit.c policy/edit.h \
-	policy/egress.c policy/egress.h policy/egress_target.c \
+	policy/egress/access.c policy/egress/access.h \
+	policy/egress/egress.c policy/egress/egress.h \
+	policy/egress/name.c policy/egress/name.h \
+	policy/egress/place.c policy/egress/place.h \
+	policy/egress/rules.c policy/egress/rules.h \
+	policy/egress/target.c policy/egress/target.h \
 	policy/facts.h \
 	policy/keys.c policy/keys.h \
 	policy/passwd.c policy/passwd.h \
@@ -13,6 +18,7 @@ libruntier_a_SOURCES += \
 	policy/rules/annotations.c \
 	policy/rules/binds.c \
 	policy/rules/devices.c \
+	policy/rules/egress.c \
 	policy/rules/extensions.c \
 	policy/rules/filesystem.c \
 	policy/rules/home.c \

@@ -41,11 +41,11 @@ struct plan {
 	struct json *document; /* Hardened in place. */
 	const struct tier *tier;
 	struct first_process first; /* Given for an exec; made for a create. */
+	struct runtime_config runtime;
 
 	/* Given for a create */
 	struct tier_choice choice;
 	struct pod pod;
-	struct runtime_config runtime;
 	const struct facts *facts;
 	bool restore;
 	int64_t pod_deadline; /* That of a member's sandbox. */
@@ -56,8 +56,7 @@ struct plan {
 		size_t count;
 	} edits;
 	struct refusals refusals;
-	struct strv unchecked; /* What a spec from another node left open. */
-	struct egress_rules egress;
+	struct strv unchecked;    /* What a spec from another node left open. */
 	bool left_root;           /* The process asked to be root, and has been moved. */
 	const char *adopted_home; /* Then the folder that it takes over, or NULL. */
 	const char *passwd;       /* What /etc/passwd is to read as, or NULL for what it does. */
@@ -81,6 +80,10 @@ const char *plan_rule_reason(const char *id);
 struct strv plan_image_paths(struct arena *arena, const struct json *spec, const struct tier *tier);
 int64_t plan_final_uid(const struct json *process, const struct tier *tier);
 int64_t plan_final_gid(const struct json *process, const struct tier *tier);
+
+/* The capabilities with which a process could get around the tier's egress. */
+struct strv plan_undoing_capabilities(struct arena *arena, const struct tier *tier,
+                                      const struct runtime_traits *runtime);
 
 /* Whether a mount is a tmpfs that the rule `writable` added. */
 bool plan_is_writable_mount(const struct json *mount);

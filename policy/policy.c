@@ -52,6 +52,7 @@ static const struct key top_keys[] = {
 	{ "minimum_tier", key_choice, AT(minimum_tier), .choices = &tier_names },
 	{ "namespaces", key_namespace_rules, AT(namespaces), .choices = &tier_names },
 	{ "audit_log", key_audit_log, AT(audit_log) },
+	{ "egress_lists", egress_key_lists, AT(egress_lists) },
 	{ "runtimes", key_object, .offset = KEY_UNSTORED },
 	{ "tiers", key_object, .offset = KEY_UNSTORED },
 	{ "profiles", key_object, .offset = KEY_UNSTORED },
@@ -64,6 +65,13 @@ static const struct key runtime_keys[] = {
 	  .choices = &control_names },
 	{ 0 },
 };
+
+static void set_file(struct json *value, const char *path)
+{
+	value->file = path;
+	json_each(item, value)
+		set_file(item, path);
+}
 
 static struct json *builtin_policy(struct arena *arena, struct error *err)
 {
@@ -78,6 +86,7 @@ static struct json *builtin_policy(struct arena *arena, struct error *err)
 		json_put(tiers, changes->key, tier);
 	}
 	json_put(builtin, "every_tier", NULL);
+	set_file(json_get(builtin, "profiles"), POLICY_BUILT_IN);
 	return builtin;
 }
 
@@ -114,7 +123,6 @@ static bool check_file(const struct reading *reading, const struct json *file, s
 	const struct json *runtimes = json_get(file, "runtimes"), *tiers = json_get(file, "tiers");
 	struct runtime_config config;
 	struct policy top;
-	struct tier tier;
 
 	if (!keys_read(top_keys, file, "", &top, err) ||
 	    !check_names(runtimes, &reading->runtimes, err) ||
@@ -129,17 +137,10 @@ static bool check_file(const struct reading *reading, const struct json *file, s
 	for (enum tier_level level = 0; level < TIER_COUNT; level++) {
 		const struct json *source = json_member(tiers, tier_name(level));
 
-		if (source && !tier_read(source, level, &tier, err))
+		if (source && !tier_check(source, level, err))
 			return false;
 	}
 	return true;
-}
-
-static void set_file(struct json *value, const char *path)
-{
-	value->file = path;
-	json_each(item, value)
-		set_file(item, path);
 }
 
 static bool merge_file(struct reading *reading, const struct policy_file *given, struct error *err)
@@ -200,7 +201,8 @@ static bool read_tiers(struct arena *arena, struct policy *policy, struct error 
 		        json_member(json_get(policy->merged, "tiers"), tier_name(level));
 		struct tier *tier = &policy->tiers[level];
 
-		if (!tier_read(source, level, tier, err) ||
+		if (!egress_check_lists(json_get(source, "egress"), policy->egress_lists, err) ||
+		    !tier_read(source, level, policy->egress_lists, tier, err) ||
 		    !policy_check_runtime(policy, json_get(source, "runtime"),
 		                          tier_place(arena, tier), level, err))
 			return false;

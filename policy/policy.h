@@ -3,6 +3,8 @@
 
 #include "policy/tier.h"
 
+#define POLICY_BUILT_IN "the built-in policy" /* The `file` of its profiles' values. */
+
 /* What a runtime declares about itself. */
 struct runtime_traits {
 	const char *name;
@@ -48,6 +50,7 @@ struct policy {
 	enum tier_level default_tier, minimum_tier;
 	const struct json *namespaces;
 	const char *audit_log; /* NULL for none. */
+	const struct json *egress_lists;
 	struct tier tiers[TIER_COUNT];
 	struct profiles profiles;
 	struct {

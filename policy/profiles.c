@@ -79,19 +79,33 @@ bool profiles_gather(const struct key *keys, const struct json *profiles, struct
 	return true;
 }
 
+static bool is_built_in(const struct json *value)
+{
+	return value && text_is(value->file, POLICY_BUILT_IN);
+}
+
+/* Such a one goes with its parent, and gives way to a whole profile of the operator's. */
+static bool is_built_in_variant(const struct profile *profile)
+{
+	return is_built_in(json_get(profile->source, "extends"));
+}
+
 /* A later file's "tier" or "extends" takes the place of an earlier one's, whichever that was. */
 static void merge_entry(struct arena *arena, struct profiles *profiles, struct json *entry)
 {
 	struct profile *last = profiles->count ? &profiles->items[profiles->count - 1] : NULL;
 	bool known = last && text_is(last->name, entry->key);
+	bool has_base = json_get(entry, "tier") || json_get(entry, "extends");
 
 	if (entry->type != JSON_OBJECT) {
 		profiles->count -= known;
 	} else if (!known) {
 		array_push(arena, profiles,
 		           (struct profile){ .name = entry->key, .source = entry });
+	} else if (has_base && is_built_in_variant(last)) {
+		last->source = entry;
 	} else {
-		if (json_get(entry, "tier") || json_get(entry, "extends")) {
+		if (has_base) {
 			json_put(last->source, "tier", NULL);
 			json_put(last->source, "extends", NULL);
 		}
@@ -183,6 +197,8 @@ static bool settle(const struct policy *policy, struct profile *profile, struct 
 	tier_from_name(json_get_text(line[count - 1]->source, "tier"), &profile->level);
 	profile->engines = json_to_strv(json_get(profile->source, "grant.engines"));
 	profile->namespaces = json_to_strv(json_get(profile->source, "grant.namespaces"));
+	if (!egress_check_lists(json_get(profile->source, "egress"), policy->egress_lists, err))
+		return false;
 	return !runtime ||
 	       policy_check_runtime(policy, runtime,
 	                            arena_printf(runtime->arena, "profiles.%s", profile->name),
@@ -202,6 +218,17 @@ static int by_name_then_position(const void *left, const void *right)
 	return order ? order : a->position < b->position ? -1 : 1;
 }
 
+static void drop_orphaned_variants(struct policy *policy)
+{
+	struct profiles kept = { 0 };
+
+	array_each(profile, &policy->profiles)
+		if (!is_built_in_variant(profile) ||
+		    profiles_find(policy, json_get_text(profile->source, "extends")))
+			array_push(policy->merged->arena, &kept, *profile);
+	policy->profiles = kept;
+}
+
 bool profiles_link(struct policy *policy, const struct json *entries, struct error *err)
 {
 	struct entry *order = arena_alloc(entries->arena, (entries->count + 1) * sizeof(*order));
@@ -211,6 +238,7 @@ bool profiles_link(struct policy *policy, const struct json *entries, struct err
 	qsort(order, entries->count, sizeof(*order), by_name_then_position);
 	for (size_t i = 0; i < entries->count; i++)
 		merge_entry(entries->arena, &policy->profiles, entries->items[order[i].position]);
+	drop_orphaned_variants(policy);
 
 	array_each(profile, &policy->profiles)
 		if (!find_parent(policy, profile, err))
@@ -219,6 +247,23 @@ bool profiles_link(struct policy *policy, const struct json *entries, struct err
 		if (!settle(policy, profile, err))
 			return false;
 	return true;
+}
+
+/*
+ * A built-in profile takes nothing away from what the operator has written: its `allow` adds to the
+ * tier's, and its filtered DNS is for a closed network with no resolvers of the operator's choice.
+ */
+static void defer_to_operator(struct json *egress, const struct json *tiers)
+{
+	struct json *allow = json_get(egress, "allow");
+
+	if (is_built_in(allow))
+		json_each(entry, json_get(tiers, "allow"))
+			json_append(allow, json_copy(egress->arena, entry));
+	if (is_built_in(json_get(egress, "dns")) &&
+	    (!text_is(json_get_text(egress, "mode"), "none") ||
+	     !text_is(json_get_text(tiers, "dns"), "auto")))
+		json_put(egress, "dns", json_copy(egress->arena, json_get(tiers, "dns")));
 }
 
 const struct tier *profiles_tier(const struct policy *policy, const struct profile *profile)
@@ -232,8 +277,10 @@ const struct tier *profiles_tier(const struct policy *policy, const struct profi
 		json_merge(source, line[count]->source);
 	strv_each(key, &own_keys)
 		json_put(source, key, NULL);
+	defer_to_operator(json_get(source, "egress"),
+	                  json_get(policy->tiers[profile->level].source, "egress"));
 	/* Each of these keys has been read once already. */
-	if (!tier_read(source, profile->level, tier, &(struct error){ 0 }))
+	if (!tier_read(source, profile->level, policy->egress_lists, tier, &(struct error){ 0 }))
 		abort();
 	tier->profile = profile->name;
 	tier_fit_node(tier, policy->node_memory);

@@ -206,9 +206,12 @@ const struct key tier_keys[] = {
 	{ "seccomp.allow", key_calls, AT(seccomp.allow), .order = ORDER_MORE_NAMES_LOOSER,
 	  .needs = CONTROL(SECCOMP) },
 	{ "egress.mode", key_choice, AT(egress.mode), .choices = &egress_mode_names },
-	{ "egress.allow", egress_key_targets, AT(egress.allow) },
-	{ "egress.deny", egress_key_targets, AT(egress.deny) },
+	{ "egress.allow", egress_key_entries, AT(egress.allow) },
+	{ "egress.deny", egress_key_entries, AT(egress.deny) },
+	{ "egress.internal", egress_key_names, AT(egress.internal) },
+	{ "egress.internal_ranges", egress_key_targets, AT(egress.internal_ranges) },
 	{ "egress.dns", egress_key_dns, AT(egress.dns) },
+	{ "egress.learn", key_bool, AT(egress.learn) },
 	{ "allow.privileged", key_bool, AT(allow.privileged), .order = ORDER_TRUE_LOOSER },
 	{ "allow.namespaces", key_namespaces, AT(allow.namespaces), .choices = &namespace_types,
 	  .order = ORDER_MORE_NAMES_LOOSER },
@@ -223,13 +226,21 @@ const struct key tier_keys[] = {
 	{ 0 },
 };
 
-bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
-               struct error *err)
+bool tier_check(const struct json *source, enum tier_level level, struct error *err)
+{
+	struct tier unused;
+
+	return keys_read(tier_keys, source,
+	                 arena_printf(source->arena, "tiers.%s", tier_name(level)), &unused, err);
+}
+
+bool tier_read(const struct json *source, enum tier_level level, const struct json *lists,
+               struct tier *tier, struct error *err)
 {
 	struct tier read = { .level = level, .source = source, .pod_pids = -1 };
 
-	if (!keys_read(tier_keys, source, arena_printf(source->arena, "tiers.%s", tier_name(level)),
-	               &read, err))
+	if (!keys_read(tier_keys, source, "", &read, err) ||
+	    !egress_expand(source->arena, &read.egress, lists, err))
 		return false;
 	if (read.pod_pids < 0)
 		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, TIER_MAX_PIDS);

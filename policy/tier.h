@@ -1,7 +1,7 @@
 /* One row of the tier table: the controls that a container gets. docs/policy.md has the keys. */
 #pragma once
 
-#include "policy/egress.h"
+#include "policy/egress/egress.h"
 #include "seccomp/profile.h"
 
 #define TIER_MAX_PIDS 4194304 /* The kernel's. */
@@ -81,9 +81,12 @@ struct tier {
 /* Their offsets are in struct tier. */
 extern const struct key tier_keys[];
 
-/* Reads a tier from an object that has every key, or checks one that has some. */
-bool tier_read(const struct json *source, enum tier_level level, struct tier *tier,
-               struct error *err);
+/* Checks an object that has some of the keys. */
+bool tier_check(const struct json *source, enum tier_level level, struct error *err);
+
+/* Reads a tier from one that has them all. `lists` are those that its egress may name. */
+bool tier_read(const struct json *source, enum tier_level level, const struct json *lists,
+               struct tier *tier, struct error *err);
 
 /* Turns a `memory` that is a share of the node into bytes, in the source too. */
 void tier_fit_node(struct tier *tier, int64_t node_memory);

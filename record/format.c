@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-#define FORMAT_VERSION 2
+#define FORMAT_VERSION 3
 
 static const struct strv roles = STRV("none", "sandbox", "member");
 static const struct strv states = STRV("unstated", "creating", "created", "confined");
@@ -13,7 +13,7 @@ struct stored {
 	struct record record;
 	int64_t version;
 	enum tier_level level;
-	const struct json *controls;
+	const struct json *controls, *lists;
 	const char *runtime, *profile;
 };
 
@@ -29,7 +29,9 @@ static const struct key keys[] = {
 	{ "tier", key_choice, AT(level), .choices = &tier_names },
 	{ "tier_source", key_text, AT(record.tier_source) },
 	{ "profile", key_text, AT(profile) },
+	{ "profile_source", key_text, AT(record.profile_source) },
 	{ "controls", key_object, AT(controls) },
+	{ "egress_lists", egress_key_lists, AT(lists) },
 	{ "runtime.name", key_text, AT(runtime) },
 	{ "runtime.path", key_text, AT(record.runtime.path) },
 	{ "runtime.waived", key_choices, AT(record.runtime.waived), .choices = &control_names },
@@ -47,9 +49,12 @@ static const struct key keys[] = {
 	{ "first.apparmor_profile", key_text, AT(record.first.apparmor_profile) },
 	{ "first.selinux_label", key_text, AT(record.first.selinux_label) },
 	{ "resolv_conf", key_text, AT(record.resolv_conf) },
-	{ "resolvers", key_texts, AT(record.resolvers) },
+	{ "resolvers", key_texts, AT(record.place.resolvers) },
+	{ "search", key_texts, AT(record.place.search) },
 	{ "network", key_text, AT(record.network) },
+	{ "outer", key_text, AT(record.outer) },
 	{ "fingerprint", key_text, AT(record.fingerprint) },
+	{ "egress_digest", key_text, AT(record.egress_digest) },
 	{ "pids", COUNT(pids) },
 	{ "deadline", COUNT(deadline) },
 	{ "host.pids", COUNT(host_limits.pids) },
@@ -62,6 +67,8 @@ static const struct key keys[] = {
 	{ "host.sandbox_started", COUNT(sandbox.started) },
 	{ "host.timer_pid", COUNT(timer.pid) },
 	{ "host.timer_started", COUNT(timer.started) },
+	{ "host.gateway_pid", COUNT(gateway.pid) },
+	{ "host.gateway_started", COUNT(gateway.started) },
 	{ "host.cgroups", key_texts, AT(record.cgroups) },
 	{ 0 },
 };
@@ -96,6 +103,7 @@ struct buffer record_print(const struct record *record)
 		                 FORMAT_VERSION,
 		                 record->tier.level,
 		                 record->tier.source,
+		                 record->tier.egress.lists,
 		                 record->runtime.traits->name,
 		                 record->tier.profile };
 	struct json *object = json_new(record->arena, JSON_OBJECT);
@@ -132,12 +140,13 @@ bool record_parse(struct record *record, struct buffer text, runtime_catalog *ca
 	const struct runtime_traits *traits;
 
 	if (!object || !keys_read(keys, object, "", &stored, err) || !check_whole(object, err) ||
-	    !tier_read(stored.controls, stored.level, &stored.record.tier, err))
+	    !tier_read(stored.controls, stored.level, stored.lists, &stored.record.tier, err))
 		return false;
 	for (size_t i = 0; (traits = catalog(i)); i++) {
 		if (text_is(traits->name, stored.runtime)) {
 			stored.record.runtime.traits = traits;
 			stored.record.tier.profile = stored.profile;
+			stored.record.place.namespace = stored.record.pod.namespace;
 			*record = stored.record;
 			return true;
 		}

@@ -13,10 +13,17 @@
 #include "host/node.h"
 
 #define CONTAINERS "containers"
+#define LOCK_TIMEOUT_MS 3000
+#define LOCK_POLL_MS 5
+
+const char *record_path(const struct record *record, const char *name)
+{
+	return path_from(record->arena, record->directory, name);
+}
 
 static const char *file_of(const struct record *record)
 {
-	return path_from(record->arena, record->directory, "record.json");
+	return record_path(record, "record.json");
 }
 
 /* /var/run/runc and /run/runc are one root, also before the runtime has made it. */
@@ -48,6 +55,12 @@ struct record *record_new(struct arena *arena, const char *root, const char *id,
 const struct process *record_workload(const struct record *record)
 {
 	return record->sandbox.pid ? &record->sandbox : &record->process;
+}
+
+const char *record_network(const struct record *record)
+{
+	return record->outer ? record->outer
+	                     : process_path(record->arena, record_workload(record), "ns/net");
 }
 
 bool record_has_egress_rules(const struct record *record)
@@ -132,6 +145,22 @@ int record_lock(const struct record *record, struct error *err)
 		error_errno(err, "cannot lock %s", record->directory);
 	file_close(&fd);
 	return -1;
+}
+
+/* Whoever holds it may have been stopped, and a delete must go on. */
+int record_lock_changes(const struct record *record, struct error *err)
+{
+	int fd = open(record_path(record, "lock"), O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	for (int waited = 0; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0; waited += LOCK_POLL_MS) {
+		if (errno != EWOULDBLOCK || waited >= LOCK_TIMEOUT_MS)
+			file_close(&fd);
+		else
+			usleep(LOCK_POLL_MS * 1000);
+	}
+	if (fd < 0)
+		error_errno(err, "cannot lock %s", record->directory);
+	return fd;
 }
 
 bool record_save(const struct record *record, struct error *err)

@@ -28,15 +28,17 @@ struct record {
 	enum record_state state;
 
 	struct tier tier;
-	const char *tier_source;
+	const char *tier_source, *profile_source;
 	struct runtime_config runtime;
 	const char *audit_log;
 	struct pod pod;
 	struct first_process first;
 	const char *resolv_conf;
-	struct strv resolvers;
+	struct egress_place place; /* Only its resolvers and search domains are stored. */
 	const char *network; /* The path of a network namespace that will outlive it, or NULL. */
-	const char *fingerprint; /* Of its egress rules as they were installed, or NULL. */
+	const char *outer; /* Where its sandbox has an inner namespace, the path of the engine's. */
+	const char *fingerprint;   /* Of its egress rules as they were installed, or NULL. */
+	const char *egress_digest; /* Of the policy that they were made from, or NULL. */
 
 	int64_t deadline; /* When its lifetime ends, by clock_ms; or 0. */
 	int64_t pids;     /* The workload's limit at create, or 0. */
@@ -50,6 +52,7 @@ struct record {
 	struct process process; /* The one that the engine watches. */
 	struct process sandbox; /* Where that is a keeper, the sandbox that it keeps. */
 	struct process timer;   /* The keeper of its lifetime. */
+	struct process gateway; /* The keeper of its gateway. */
 	struct strv cgroups;
 };
 
@@ -67,6 +70,12 @@ const struct process *record_workload(const struct record *record);
 /* Whether it has egress rules that hold for it, be they its own or its pod's. */
 bool record_has_egress_rules(const struct record *record);
 
+/* The path of the network namespace that the engine gave it, for as long as it lives. */
+const char *record_network(const struct record *record);
+
+/* The path of a file in its directory. */
+const char *record_path(const struct record *record, const char *name);
+
 bool record_same_root(const struct record *a, const struct record *b);
 
 /* NULL with err->code ENOENT if there is none; with another code if it is damaged. */
@@ -80,6 +89,9 @@ bool record_load_all(struct arena *arena, runtime_catalog *catalog, struct recor
 /* Makes the directory, and returns a descriptor that keeps other creates out until closed; or -1.
  */
 int record_lock(const struct record *record, struct error *err);
+
+/* Waits for others who would change a started container's files, and keeps them out likewise. */
+int record_lock_changes(const struct record *record, struct error *err);
 
 bool record_save(const struct record *record, struct error *err);
 bool record_remove(const struct record *record, struct error *err);

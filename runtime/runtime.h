@@ -49,7 +49,8 @@ struct runtime {
 	void (*check)(const struct runtime_check *check);
 
 	/* Adds what it needs to the stage, and to the plan's spec. May be NULL. */
-	bool (*stage)(struct stage *stage, const struct plan *plan, struct error *err);
+	bool (*stage)(struct stage *stage, const struct record *record, const struct plan *plan,
+	              struct error *err);
 
 	/*
 	 * Turns the hardened spec into what this runtime needs in order to give the workload just
@@ -60,8 +61,9 @@ struct runtime {
 	/* Carries out a verb. Returns its exit status, or -1 with an error. */
 	int (*call)(struct call *call, struct error *err);
 
-	/* Whether its network stack sends frames, past the host's. May be NULL. */
-	bool (*sends_frames)(const struct runtime_config *config);
+	/* Called once the engine has set up the container's network, before it runs. May be NULL.
+	 */
+	bool (*connected)(const struct record *record, struct error *err);
 };
 
 /* table.c */

@@ -1,7 +1,6 @@
 #include "shim/confinement.h"
 
-#include "host/network/firewall.h"
-#include "host/survey/survey.h"
+#include "confine/network.h"
 
 static bool needs_cgroups(const struct record *record)
 {
@@ -13,7 +12,7 @@ static bool needs_cgroups(const struct record *record)
 bool confinement_is_needed(const struct record *record)
 {
 	return needs_cgroups(record) || record->deadline || record_has_egress_rules(record) ||
-	       (record->pod.role == POD_MEMBER && record->tier.pod_pids);
+	       record->outer || (record->pod.role == POD_MEMBER && record->tier.pod_pids);
 }
 
 /* The pod's cap and egress rules are set up once, with its sandbox. */
@@ -40,25 +39,6 @@ static bool check_cgroups(struct record *record, struct error *err)
 	       cgroups_cap_pod(arena, &record->cgroups, record->host_pod_pids, err);
 }
 
-/* Docker rewrites resolv.conf after create, and its own resolver forwards to those it replaced. */
-static bool install_firewall(struct record *record, struct error *err)
-{
-	const struct runtime *runtime = runtime_of(&record->runtime);
-	bool frames = runtime->sends_frames && runtime->sends_frames(&record->runtime);
-	struct firewall_state installed;
-
-	survey_resolvers(record->arena, record->resolv_conf, &record->resolvers);
-
-	struct egress_rules rules =
-	        egress_make_rules(record->arena, &record->tier.egress, &record->resolvers);
-
-	if (!firewall_install(record->arena, record_workload(record), &rules, frames, &installed,
-	                      err))
-		return error_wrap(err, "cannot install the egress rules");
-	record->fingerprint = installed.fingerprint;
-	return true;
-}
-
 bool confinement_set_up(const struct shim *shim, struct record *record, struct error *err)
 {
 	bool member = record->pod.role == POD_MEMBER;
@@ -72,7 +52,7 @@ bool confinement_set_up(const struct shim *shim, struct record *record, struct e
 		return false;
 	if (needs_cgroups(record) && !check_cgroups(record, err))
 		return error_rule(err, "cgroup");
-	if (!member && record_has_egress_rules(record) && !install_firewall(record, err))
+	if (network_is_confined(record) && !network_set_up(record, err))
 		return error_rule(err, "egress");
 	if (!lifetime_keep(record, err))
 		return false;
@@ -80,11 +60,9 @@ bool confinement_set_up(const struct shim *shim, struct record *record, struct e
 	return record_save(record, err);
 }
 
-/* A pod's cap goes with its cgroup, and most rules with their namespace. */
+/* A pod's cap goes with its cgroup. */
 void confinement_tear_down(const struct record *record)
 {
 	cgroups_remove(record->arena, &record->cgroups, record->id);
-	if (record->network && record->fingerprint)
-		firewall_remove(record->arena, record->network, record_workload(record),
-		                &(struct error){ 0 });
+	network_tear_down(record);
 }

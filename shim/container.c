@@ -151,8 +151,9 @@ bool shim_clamp(struct shim *shim, struct json *document, enum spec_kind kind, s
 	const struct record *record = shim->record;
 	struct plan *plan = arena_alloc(shim->arena, sizeof(*plan));
 
-	*plan = (struct plan){ shim->arena,   kind,          document,
-		               &record->tier, record->first, .pod = record->pod };
+	*plan = (struct plan){ shim->arena,       kind,          document,
+		               &record->tier,     record->first, record->runtime,
+		               .pod = record->pod };
 	plan_make(plan);
 	shim->plan = plan;
 	return shim_audit(shim, NULL, err);

@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "confine/network.h"
 #include "decide/decide.h"
 #include "engine/engine.h"
 
@@ -106,9 +107,12 @@ static bool note_created(struct record *record, const struct call *call, const c
 {
 	if (process_from_pid_file(record->arena, pid_file, &record->process)) {
 		record->sandbox = call->sandbox;
+		/* From now on it is the keeper that holds the engine's namespace, and not we. */
+		if (record->outer)
+			record->outer = process_path(record->arena, &record->process, "ns/net");
 		cgroups_of(record->arena, &record->process, &record->cgroups, &(struct error){ 0 });
 	}
-	if (!lifetime_keep(record, err))
+	if (!lifetime_keep(record, err) || !network_start_gateway(record, err))
 		return false;
 	if (call->command.verb == VERB_CREATE)
 		record->state = confinement_is_needed(record) ? RECORD_CREATED : RECORD_CONFINED;

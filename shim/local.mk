@@ -18,7 +18,8 @@ runtier_SOURCES = \
 	shim/update.c
 
 # containerd passes a runtime no arguments, so each tier and built-in profile also has a name.
-TIER_LINKS = runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service
+TIER_LINKS = runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service \
+	runtier-learn
 INSTALL_EXEC_HOOKS += install-tier-links
 UNINSTALL_HOOKS += uninstall-tier-links
 

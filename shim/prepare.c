@@ -15,12 +15,13 @@ static void fill_record(struct record *record, const struct plan *plan, const st
 
 	record->tier = *tier;
 	record->tier_source = plan->choice.source;
+	record->profile_source = plan->choice.profile_source;
 	record->runtime = plan->runtime;
 	record->audit_log = policy->audit_log;
 	record->pod = plan->pod;
 	record->first = plan->first;
 	record->resolv_conf = resolv_conf && text_is_utf8(resolv_conf) ? resolv_conf : NULL;
-	record->resolvers = plan->facts->resolvers;
+	record->place = plan->facts->place;
 	/* A pod's is never used again. */
 	if (network && plan->pod.role == POD_NONE)
 		record->network = path_from(record->arena, record->bundle, network);
@@ -85,7 +86,7 @@ bool shim_prepare(struct shim *shim, struct record *record, struct stage *stage,
 		return false;
 	if (!stage_mounts(stage, plan, err))
 		return false;
-	if (runtime->stage && !runtime->stage(stage, plan, err))
+	if (runtime->stage && !runtime->stage(stage, record, plan, err))
 		return false;
 	if (runtime->translate && !runtime->translate(record, plan->document, err))
 		return false;

@@ -81,7 +81,7 @@ static bool add_table(void *arena, struct error *err)
 static void check_nftables(const struct doctor *doctor)
 {
 	struct error err;
-	AUTO_CLOSE int namespace = wire_new_namespace(&err);
+	AUTO_CLOSE int namespace = namespace_new_network(&err);
 
 	if (namespace >= 0 && namespace_run_in_network(file_fd_link(doctor->arena, namespace),
 	                                               add_table, doctor->arena, &err)) {

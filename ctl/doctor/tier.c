@@ -134,7 +134,7 @@ static bool examine_network(struct exam *exam, struct error *err)
 	const char *port = arena_printf(arena, "%d", WIRE_PORT);
 	struct strv args = STRV("connect", "tcp", WIRE_PEER, port, CONNECT_WAIT_MS);
 	struct egress_rules rules =
-	        egress_make_rules(arena, &exam->tier->egress, &(struct strv){ 0 });
+	        rules_make(arena, &exam->tier->egress, &(struct egress_place){ 0 });
 	struct egress_target peer;
 	AUTO_WIRE struct wire wire = WIRE_UNMADE;
 
@@ -145,7 +145,7 @@ static bool examine_network(struct exam *exam, struct error *err)
 	bool reached = text_is(said(exam, "connect"), "ok");
 
 	report_text(exam->found, "network", reached ? "reached" : "blocked");
-	expect(exam, CONTROL(EGRESS), !reached || reach_allows(&rules, &peer),
+	expect(exam, CONTROL(EGRESS), !reached || rules_allow(&rules, &peer),
 	       "it reaches a port that the tier closes");
 	return true;
 }

@@ -23,6 +23,3 @@ struct wire {
 bool wire_make(struct arena *arena, struct wire *wire, struct error *err);
 void wire_close(struct wire *wire);
 #define AUTO_WIRE __attribute__((cleanup(wire_close)))
-
-/* A descriptor of an empty network namespace, or -1. The caller stays in its own. */
-int wire_new_namespace(struct error *err);

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "base/text.h"
+#include "host/namespace.h"
 #include "host/network/firewall.h"
 #include "runtime/runtime.h"
 
@@ -83,11 +84,23 @@ static void check_cgroups(const struct record *record, struct live *live)
 			                      each[i].name));
 }
 
+struct reading {
+	struct arena *arena;
+	struct firewall_state state;
+};
+
+static bool read_firewall(void *context, struct error *err)
+{
+	struct reading *reading = context;
+
+	return firewall_read(reading->arena, &reading->state, err);
+}
+
 /* Under gVisor a pod member's keeper is in the host's namespace, so its sandbox is asked. */
 static void check_firewall(const struct record *record, struct live *live)
 {
 	const struct record *owner = record;
-	struct firewall_state firewall;
+	struct reading reading = { .arena = record->arena };
 	struct error ignored;
 
 	if (!record_has_egress_rules(record))
@@ -95,8 +108,14 @@ static void check_firewall(const struct record *record, struct live *live)
 	if (record->pod.role == POD_MEMBER)
 		owner = record_load(record->arena, record->root, record->pod.sandbox_id,
 		                    runtime_traits_at, &ignored);
-	if (!owner || !firewall_read(record->arena, record_workload(owner), &firewall, &ignored))
+	if (!owner ||
+	    !namespace_run_in_network(record_network(owner), read_firewall, &reading, &ignored))
 		return;
+
+	struct firewall_state firewall = reading.state;
+
+	if (owner->gateway.pid && !process_is_alive(record->arena, &owner->gateway))
+		strv_add(record->arena, &live->drift, "the keeper of its gateway is gone");
 	if (firewall.installed)
 		live->blocked_packets = (int64_t)firewall.blocked_packets;
 	else

@@ -23,11 +23,12 @@ static bool prepare_child(const struct launch *launch, int report)
 /* Returns our end of the socket that it reports on. When we exit, the engine's shim adopts it. */
 static int start(struct launch *launch, struct error *err)
 {
+	const char *program = launch->program ? launch->program : KEEPER_PROGRAM;
 	struct strv argv = { 0 };
 	int ends[2];
 
-	if (access(KEEPER_PROGRAM, X_OK) < 0) {
-		error_errno(err, "cannot run %s", KEEPER_PROGRAM);
+	if (access(program, X_OK) < 0) {
+		error_errno(err, "cannot run %s", program);
 		error_remedy(err, "install runtier again");
 		return -1;
 	}
@@ -36,7 +37,7 @@ static int start(struct launch *launch, struct error *err)
 		error_errno(err, "cannot start a keeper");
 		return -1;
 	}
-	strv_add_all(launch->arena, &argv, KEEPER_PROGRAM, launch->role,
+	strv_add_all(launch->arena, &argv, program, launch->role,
 	             arena_printf(launch->arena, "%d", ends[1]), launch->id, NULL);
 	strv_extend(launch->arena, &argv, &launch->arguments);
 	launch->front = fork();

@@ -9,6 +9,7 @@ struct launch {
 	struct strv arguments; /* The role's own. */
 	int listener;          /* A descriptor among those, or -1. */
 	int terminal;          /* For its stdio, or -1 for ours. */
+	const char *program;   /* NULL for runtier-keeper. */
 
 	/* Set by launch_keeper. */
 	pid_t front, minder, sandbox;

@@ -8,16 +8,17 @@
  * runs runsc, and adopts whatever runsc leaves behind. When either half dies, the other ends what
  * they kept.
  *
- *     runtier-keeper sandbox REPORT ID PID_FILE RUNSC...
+ *     runtier-keeper sandbox REPORT ID PID_FILE OUTER RUNSC...
  *     runtier-keeper member  REPORT ID SANDBOX MOUNTS LISTENER CONTROL RUNSC...
  *     runtier-keeper exec    REPORT ID SANDBOX COUNT RUNSC... FLAG...
  *
  *   sandbox   A lone container, or a pod's first. RUNSC is a whole `runsc create`, which writes the
- *             sandbox's pid to PID_FILE.
- *   member    A later container of a pod, which runsc has created. RUNSC is runsc's path and global
- *             flags. MOUNTS is the mount namespace to move to after `start`, or empty. CONTROL is
- *             the sandbox's control socket if the container has a terminal, or empty.
- *   exec      RUNSC is COUNT words, and the FLAGs are those of `runsc exec`.
+ *             sandbox's pid to PID_FILE. If the sandbox gets an inner network namespace, OUTER is
+ * the path of the engine's, which the front then holds; otherwise it is empty. member    A later
+ * container of a pod, which runsc has created. RUNSC is runsc's path and global flags. MOUNTS is
+ * the mount namespace to move to after `start`, or empty. CONTROL is the sandbox's control socket
+ * if the container has a terminal, or empty. exec      RUNSC is COUNT words, and the FLAGs are
+ * those of `runsc exec`.
  *
  * For a lifetime, on any runtime, it is one process that ends with PID:
  *
@@ -25,6 +26,11 @@
  *
  * It sends PID those two signals at those times, by clock_ms; a TERM_AT of 0 is never. FREEZER is a
  * cgroup's file through which to thaw PID then, or empty. If TIED is 1, its own death kills PID.
+ *
+ * An engine's hook looks for the container's network by the pid that it is told. So with an inner
+ * namespace it is run through this, which tells it that of a process like the front:
+ *
+ *     runtier-keeper hook OUTER PATH ARGUMENT...
  *
  * SANDBOX is the sandbox's pid. The keeper's stdio becomes the process's.
  *
@@ -36,6 +42,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 #include "base/spawn.h"
@@ -54,6 +61,14 @@ struct keeper_report {
 	pid_t minder, sandbox;
 	char error[512];
 };
+
+static inline struct keeper_report keeper_failure(const struct error *err)
+{
+	struct keeper_report report = { .status = -1 };
+
+	snprintf(report.error, sizeof(report.error), "%.500s", err->text);
+	return report;
+}
 
 static inline bool keeper_send(int fd, int message)
 {

@@ -1,22 +1,17 @@
 #include "host/network/firewall.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <string.h>
+
 #include <linux/netfilter.h>
 
 #include "base/text.h"
 #include "host/namespace.h"
-#include "host/network/ruleset.h"
 
+/* A container that an earlier release started may have a netdev table too. */
 static const uint8_t families[] = { NFPROTO_INET, NFPROTO_NETDEV };
-
-struct job {
-	struct arena *arena;
-	const struct process *owner;
-	const struct egress_rules *rules;
-	bool frames;
-	struct firewall_state state;
-};
 
 static const char *comment_for(struct arena *arena, const struct process *owner)
 {
@@ -35,126 +30,146 @@ static struct process owner_of(struct arena *arena, const struct nft_table *tabl
 	return owner;
 }
 
+static bool check_owner(struct arena *arena, const struct nft_table *table,
+                        const struct process *ours, struct error *err)
+{
+	struct process owner = owner_of(arena, table);
+
+	if (owner.pid == ours->pid || !process_is_alive(arena, &owner))
+		return true;
+	return error_refuse(
+	        err, "foreign-namespace", "give it one of its own",
+	        "its network namespace is another container's, that of process %" PRId64,
+	        owner.pid);
+}
+
 /* Adds the deletion of the tables that are there, unless one is another living container's. */
-static bool delete_tables(const struct job *job, struct nft_batch *batch, struct error *err)
+static bool delete_tables(struct nft_batch *batch, const struct process *owner, struct error *err)
 {
 	for (size_t i = 0; i < LENGTH(families); i++) {
 		struct nft_table table;
 
-		if (!nft_read_table(job->arena, families[i], &table, err))
+		if (!nft_read_table(batch->arena, families[i], &table, err))
 			return err->code == ENOENT;
-
-		struct process owner = owner_of(job->arena, &table);
-
-		if (owner.pid != job->owner->pid && process_is_alive(job->arena, &owner))
-			return error_refuse(err, "foreign-namespace", "give it one of its own",
-			                    "its network namespace is another container's, that of "
-			                    "process %" PRId64,
-			                    owner.pid);
+		if (!check_owner(batch->arena, &table, owner, err))
+			return false;
 		nft_delete_table(batch, families[i], table.handle);
 	}
 	return true;
 }
 
-static bool add_tables(const struct job *job, struct nft_batch *batch, struct error *err)
+static bool commit(struct nft_batch *batch, const struct ruleset *ruleset, struct error *err)
 {
-	const char *comment = comment_for(job->arena, job->owner);
-	struct strv interfaces = { 0 };
-
-	if (job->frames && !namespace_interfaces(job->arena, &interfaces, err))
-		return false;
-	ruleset_add_inet(batch, job->rules, comment);
-	if (interfaces.count)
-		ruleset_add_netdev(batch, job->rules, &interfaces, comment);
+	ruleset_add(batch, ruleset);
 	return nft_commit(batch, err) ||
-	       error_remedy(err, "the kernel needs nf_tables with nft_ct and nft_reject_inet%s",
-	                    job->frames ? ", and netdev egress hooks (Linux 5.16)" : "");
+	       error_remedy(err, "the kernel needs nf_tables with nft_ct%s and nft_reject_inet",
+	                    ruleset->gateway || ruleset->inner ? ", nft_nat" : "");
 }
 
-static bool read_tables(void *context, struct error *err)
+/* A namespace is nearly always new, so old tables are looked for only on the second try. */
+bool firewall_install(struct arena *arena, const struct process *owner,
+                      const struct ruleset *ruleset, struct error *err)
 {
-	struct job *job = context;
+	struct nft_batch fresh = { .arena = arena }, replacing = fresh;
+
+	nft_table(&fresh, NFPROTO_INET, comment_for(arena, owner));
+	if (commit(&fresh, ruleset, err))
+		return true;
+	if ((err->code != EEXIST && err->code != ENOBUFS) || !delete_tables(&replacing, owner, err))
+		return false;
+	nft_table(&replacing, NFPROTO_INET, comment_for(arena, owner));
+	return commit(&replacing, ruleset, err);
+}
+
+/*
+ * Where there was no table, no connection was tracked. Were one picked up midway, it would count as
+ * begun by whichever side spoke next, and the workload's part as a reply.
+ */
+static bool track_only_new_connections(struct arena *arena, struct error *err)
+{
+	return namespace_set_sysctl(arena, "netfilter/nf_conntrack_tcp_loose", "0", err) ||
+	       err->code == ENOENT;
+}
+
+bool firewall_replace(struct arena *arena, const struct process *owner,
+                      const struct ruleset *ruleset, struct error *err)
+{
+	struct nft_batch batch = { .arena = arena };
+	struct nft_table table;
+	bool existed = nft_read_table(arena, NFPROTO_INET, &table, err);
+
+	if (existed ? !check_owner(arena, &table, owner, err)
+	            : err->code != ENOENT || !track_only_new_connections(arena, err))
+		return false;
+	nft_empty_table(&batch, NFPROTO_INET, comment_for(arena, owner));
+	/* The setting is there only once a rule has had the kernel load connection tracking. */
+	return commit(&batch, ruleset, err) && (existed || track_only_new_connections(arena, err));
+}
+
+bool firewall_read(struct arena *arena, struct firewall_state *state, struct error *err)
+{
 	uint64_t hash = 0;
 
+	*state = (struct firewall_state){ 0 };
 	for (size_t i = 0; i < LENGTH(families); i++) {
 		struct nft_table table;
 		uint64_t packets = 0;
 
-		if (!nft_read_table(job->arena, families[i], &table, err))
+		if (!nft_read_table(arena, families[i], &table, err))
 			return err->code == ENOENT;
 		hash = text_hash_more(hash, &table.flags, sizeof(table.flags));
-		if (!nft_hash_rules(job->arena, families[i], &hash, err))
+		if (!nft_hash_rules(arena, families[i], &hash, err))
 			return false;
-		if (!nft_read_counter(job->arena, families[i], RULESET_BLOCKED, &packets, err) &&
+		if (!nft_read_counter(arena, families[i], RULESET_BLOCKED, &packets, err) &&
 		    err->code != ENOENT)
 			return false;
-		job->state.installed = true;
-		job->state.blocked_packets += packets;
-		job->state.fingerprint = arena_printf(job->arena, "%016" PRIx64, hash);
+		state->installed = true;
+		state->blocked_packets += packets;
+		state->fingerprint = arena_printf(arena, "%016" PRIx64, hash);
 	}
 	return true;
 }
 
-/* A namespace is nearly always new, so old tables are looked for only on the second try. */
-static bool install(void *context, struct error *err)
-{
-	struct job *job = context;
-	struct nft_batch fresh = { .arena = job->arena }, replacing = fresh;
-
-	if (add_tables(job, &fresh, err))
-		return read_tables(job, err);
-	if (err->code != EEXIST && err->code != ENOBUFS)
-		return false;
-	if (!delete_tables(job, &replacing, err))
-		return false;
-	return add_tables(job, &replacing, err) && read_tables(job, err);
-}
-
-static bool run_beside_owner(struct job *job, bool (*work)(void *, struct error *),
-                             struct firewall_state *state, struct error *err)
-{
-	if (!namespace_run_in_network(process_path(job->arena, job->owner, "ns/net"), work, job,
-	                              err))
-		return false;
-	*state = job->state;
-	return true;
-}
-
-bool firewall_install(struct arena *arena, const struct process *owner,
-                      const struct egress_rules *rules, bool frames, struct firewall_state *state,
-                      struct error *err)
-{
-	return run_beside_owner(&(struct job){ arena, owner, rules, .frames = frames }, install,
-	                        state, err);
-}
-
-bool firewall_read(struct arena *arena, const struct process *owner, struct firewall_state *state,
-                   struct error *err)
-{
-	return run_beside_owner(&(struct job){ .arena = arena, .owner = owner }, read_tables, state,
-	                        err);
-}
-
 /* Whatever is still in the namespace keeps the rules that it has run under. */
-static bool remove_tables(void *context, struct error *err)
+bool firewall_remove(struct arena *arena, const struct process *owner, struct error *err)
 {
-	const struct job *job = context;
-	struct nft_batch batch = { .arena = job->arena };
+	struct nft_batch batch = { .arena = arena };
 	struct nft_table table;
 	struct stat namespace;
 
-	if (!nft_read_table(job->arena, families[0], &table, err))
+	if (!nft_read_table(arena, NFPROTO_INET, &table, err))
 		return err->code == ENOENT;
-	if (!text_is(table.comment, comment_for(job->arena, job->owner)) ||
+	if (!text_is(table.comment, comment_for(arena, owner)) ||
 	    stat("/proc/thread-self/ns/net", &namespace) < 0 ||
 	    namespace_network_in_use(&namespace))
 		return true;
-	return delete_tables(job, &batch, err) && nft_commit(&batch, err);
+	return delete_tables(&batch, owner, err) && nft_commit(&batch, err);
 }
 
-bool firewall_remove(struct arena *arena, const char *path, const struct process *owner,
+static bool recall_family(struct arena *arena, const char *name, int family,
+                          struct destinations *found, struct error *err)
+{
+	const char *set = arena_printf(arena, "%s%d", name, family == AF_INET ? 4 : 6);
+	size_t size = family == AF_INET ? 4 : 16;
+	struct nft_elements elements;
+	uint16_t port;
+
+	if (!nft_read_set(arena, NFPROTO_INET, set, &elements, err))
+		return false;
+	array_each(element, &elements) {
+		memcpy(&port, element->key + size + 4, sizeof(port));
+		array_push(arena, found,
+		           (struct destination){ egress_host(family, element->key, ntohs(port)),
+		                                 element->key[size], element->packets });
+	}
+	return true;
+}
+
+bool firewall_recall(struct arena *arena, const char *name, struct destinations *found,
                      struct error *err)
 {
-	return namespace_run_in_network(path, remove_tables,
-	                                &(struct job){ .arena = arena, .owner = owner }, err);
+	return nft_read_counter(arena, NFPROTO_INET, arena_printf(arena, "%s_more", name),
+	                        &found->more, err) &&
+	       recall_family(arena, name, AF_INET, found, err) &&
+	       recall_family(arena, name, AF_INET6, found, err);
 }

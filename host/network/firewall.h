@@ -1,11 +1,14 @@
 /*
- * A container's egress rules, as nftables tables in its own network namespace. Each table names the
- * container's process as its owner, and nobody else's create or delete touches it while that lives.
+ * A container's egress rules, as an nftables table in its own network namespace. The table names
+ * the container's process as its owner, and nobody else's create or delete touches it while that
+ * lives.
+ *
+ * These work in the current namespace: see namespace_run_in_network.
  */
 #pragma once
 
+#include "host/network/ruleset.h"
 #include "host/process.h"
-#include "policy/egress.h"
 
 struct firewall_state {
 	bool installed;
@@ -13,15 +16,28 @@ struct firewall_state {
 	const char *fingerprint; /* Changes when the rules do. The arena's. */
 };
 
-/* `frames` says that the runtime has a network stack of its own, which the inet table never sees.
- */
 bool firewall_install(struct arena *arena, const struct process *owner,
-                      const struct egress_rules *rules, bool frames, struct firewall_state *state,
-                      struct error *err);
+                      const struct ruleset *ruleset, struct error *err);
 
-bool firewall_read(struct arena *arena, const struct process *owner, struct firewall_state *state,
-                   struct error *err);
+/* For a running owner, in one step. What has been counted and remembered stays. */
+bool firewall_replace(struct arena *arena, const struct process *owner,
+                      const struct ruleset *ruleset, struct error *err);
 
-/* For an owner that has ended, from the namespace at `path`. */
-bool firewall_remove(struct arena *arena, const char *path, const struct process *owner,
+bool firewall_read(struct arena *arena, struct firewall_state *state, struct error *err);
+
+/* For an owner that has ended. */
+bool firewall_remove(struct arena *arena, const struct process *owner, struct error *err);
+
+/* The destinations that the kernel has remembered under RULESET_BLOCKED or RULESET_REACHED. */
+struct destinations {
+	struct destination {
+		struct egress_target host;
+		uint8_t protocol;
+		uint64_t packets;
+	} * items;
+	size_t count;
+	uint64_t more; /* Packets to those that it had no room for. */
+};
+
+bool firewall_recall(struct arena *arena, const char *name, struct destinations *found,
                      struct error *err);

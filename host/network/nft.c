@@ -9,14 +9,12 @@
 #include <libnftnl/table.h>
 #include <libnftnl/udata.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/file.h"
 
-/* Enough for any one message here; the largest is a chain with all its devices. */
+/* Enough for any one message here. */
 #define MESSAGE_ROOM 8192
 #define ANSWER_ROOM 32768
-#define MAX_DEVICES 255
 
 static char *make_room(struct nft_batch *batch)
 {
@@ -67,7 +65,7 @@ static void add_table(struct nft_batch *batch, uint8_t family, struct nftnl_tabl
 	batch->size += message->nlmsg_len;
 }
 
-void nft_table(struct nft_batch *batch, uint8_t family, const char *comment)
+static void name_table(struct nft_batch *batch, uint8_t family, const char *comment, uint16_t flags)
 {
 	struct nftnl_table *table = arena_must(nftnl_table_alloc());
 	struct nftnl_udata_buf *notes = arena_must(nftnl_udata_buf_alloc(NFT_USERDATA_MAXLEN));
@@ -77,7 +75,22 @@ void nft_table(struct nft_batch *batch, uint8_t family, const char *comment)
 		nftnl_table_set_data(table, NFTNL_TABLE_USERDATA, nftnl_udata_buf_data(notes),
 		                     nftnl_udata_buf_len(notes));
 	nftnl_udata_buf_free(notes);
-	add_table(batch, family, table, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL);
+	add_table(batch, family, table, NFT_MSG_NEWTABLE, NLM_F_CREATE | flags);
+}
+
+void nft_table(struct nft_batch *batch, uint8_t family, const char *comment)
+{
+	name_table(batch, family, comment, NLM_F_EXCL);
+}
+
+void nft_empty_table(struct nft_batch *batch, uint8_t family, const char *comment)
+{
+	name_table(batch, family, comment, 0);
+
+	struct nlmsghdr *message = nft_start_message(batch, NFT_MSG_DELRULE, 0);
+
+	mnl_attr_put_strz(message, NFTA_RULE_TABLE, NFT_TABLE);
+	batch->size += message->nlmsg_len;
 }
 
 void nft_delete_table(struct nft_batch *batch, uint8_t family, uint64_t handle)
@@ -118,25 +131,19 @@ void nft_chain(struct nft_batch *batch, const char *name)
 	add_chain(batch, name, arena_must(nftnl_chain_alloc()));
 }
 
-void nft_base_chain(struct nft_batch *batch, const char *name, uint32_t hook,
-                    const struct strv *devices)
+void nft_base_chain(struct nft_batch *batch, const char *name, const char *type, uint32_t hook,
+                    int32_t priority)
 {
 	struct nftnl_chain *chain = arena_must(nftnl_chain_alloc());
-	struct strv listed = { 0 };
 
-	nftnl_chain_set_str(chain, NFTNL_CHAIN_TYPE, "filter");
+	nftnl_chain_set_str(chain, NFTNL_CHAIN_TYPE, type);
 	nftnl_chain_set_u32(chain, NFTNL_CHAIN_HOOKNUM, hook);
-	nftnl_chain_set_s32(chain, NFTNL_CHAIN_PRIO, 0);
-	/* One too many is enough for the kernel to refuse the batch. */
-	for (size_t i = 0; devices && i < MIN(devices->count, MAX_DEVICES + 1); i++)
-		strv_add(batch->arena, &listed, devices->items[i]);
-	if (listed.count)
-		nftnl_chain_set_array(chain, NFTNL_CHAIN_DEVICES, listed.items);
+	nftnl_chain_set_s32(chain, NFTNL_CHAIN_PRIO, priority);
 	add_chain(batch, name, chain);
 }
 
-void nft_timed_set(struct nft_batch *batch, const char *name, uint32_t type, uint32_t key_size,
-                   uint64_t timeout_ms)
+void nft_set(struct nft_batch *batch, const char *name, uint32_t type, uint32_t key_size,
+             uint32_t most)
 {
 	struct nlmsghdr *message = nft_start_message(batch, NFT_MSG_NEWSET, NLM_F_CREATE);
 	struct nftnl_set *set = arena_must(nftnl_set_alloc());
@@ -144,10 +151,10 @@ void nft_timed_set(struct nft_batch *batch, const char *name, uint32_t type, uin
 	nftnl_set_set_str(set, NFTNL_SET_TABLE, NFT_TABLE);
 	nftnl_set_set_str(set, NFTNL_SET_NAME, name);
 	nftnl_set_set_u32(set, NFTNL_SET_ID, (uint32_t)batch->size);
-	nftnl_set_set_u32(set, NFTNL_SET_FLAGS, NFT_SET_TIMEOUT | NFT_SET_EVAL);
+	nftnl_set_set_u32(set, NFTNL_SET_FLAGS, NFT_SET_EVAL);
 	nftnl_set_set_u32(set, NFTNL_SET_KEY_TYPE, type);
 	nftnl_set_set_u32(set, NFTNL_SET_KEY_LEN, key_size);
-	nftnl_set_set_u64(set, NFTNL_SET_TIMEOUT, timeout_ms);
+	nftnl_set_set_u32(set, NFTNL_SET_DESC_SIZE, most);
 	nftnl_set_nlmsg_build_payload(message, set);
 	nftnl_set_free(set);
 	batch->size += message->nlmsg_len;

@@ -3,8 +3,13 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <stdio.h> /* libnftnl expects it. */
+#include <string.h>
+
 #include <libnftnl/chain.h>
+#include <libnftnl/expr.h>
 #include <libnftnl/object.h>
+#include <libnftnl/set.h>
 #include <libnftnl/table.h>
 #include <libnftnl/udata.h>
 #include <linux/netfilter/nfnetlink.h>
@@ -17,6 +22,7 @@
 struct reading {
 	struct arena *arena;
 	struct nft_table table;
+	struct nft_elements elements;
 };
 
 /* The table's name is attribute 1 of every kind of request. */
@@ -87,6 +93,47 @@ bool nft_read_counter(struct arena *arena, uint8_t family, const char *name, uin
 	mnl_attr_put_u32(message, NFTA_OBJ_TYPE, htonl(NFT_OBJECT_COUNTER));
 	batch.size = message->nlmsg_len;
 	return nft_exchange(&batch, on_counter, packets, err);
+}
+
+static int on_element(struct nftnl_set_elem *found, void *context)
+{
+	struct reading *reading = context;
+	struct nft_element element = { 0 };
+	uint32_t size = 0, unused;
+	const void *key = nftnl_set_elem_get(found, NFTNL_SET_ELEM_KEY, &size);
+	const struct nftnl_expr *counter = nftnl_set_elem_get(found, NFTNL_SET_ELEM_EXPR, &unused);
+
+	if (!key || !counter || size > sizeof(element.key))
+		return 0;
+	memcpy(element.key, key, size);
+	element.packets = nftnl_expr_get_u64(counter, NFTNL_EXPR_CTR_PACKETS);
+	array_push(reading->arena, &reading->elements, element);
+	return 0;
+}
+
+static int on_elements(const struct nlmsghdr *message, void *context)
+{
+	struct nftnl_set *set = arena_must(nftnl_set_alloc());
+	int result = nftnl_set_elems_nlmsg_parse(message, set) < 0 ? MNL_CB_ERROR : MNL_CB_OK;
+
+	nftnl_set_elem_foreach(set, on_element, context);
+	nftnl_set_free(set);
+	return result;
+}
+
+bool nft_read_set(struct arena *arena, uint8_t family, const char *name,
+                  struct nft_elements *elements, struct error *err)
+{
+	struct nft_batch batch = { .arena = arena, .family = family };
+	struct nlmsghdr *message = start_request(&batch, NFT_MSG_GETSETELEM, NLM_F_DUMP);
+	struct reading reading = { .arena = arena };
+
+	mnl_attr_put_strz(message, NFTA_SET_ELEM_LIST_SET, name);
+	batch.size = message->nlmsg_len;
+	if (!nft_exchange(&batch, on_elements, &reading, err))
+		return false;
+	*elements = reading.elements;
+	return true;
 }
 
 /* Not its devices, which the engine may take away. The kernel lists every table's chains. */

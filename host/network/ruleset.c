@@ -1,114 +1,180 @@
-#include "host/network/ruleset.h"
+/* The chains that let a packet out, or refuse it. */
+#include "host/network/ruleset_parts.h"
 
-#include <arpa/inet.h>
-#include <linux/if_ether.h>
-#include <linux/netfilter.h>
-#include <linux/netfilter/nf_conntrack_tuple_common.h>
 #include <netinet/icmp6.h>
-#include <netinet/tcp.h>
 
-#include "engine/engine.h"
+#include "policy/egress/access.h"
 
-#define OUT "out"
-#define IN "in"
+#define CHAIN_OUT "out"
+#define CHAIN_GATEWAY "gateway"
 
-#define LOOPBACK_INDEX 1
 #define MLD2_REPORT 143
-#define SOURCE_PORT 0
-#define DESTINATION_PORT 2
-#define TCP_FLAGS 13
-#define NFT_TYPE_PORT 13
-#define NFT_TYPE_PAIR(first, second) ((first) << 6 | (second))
 
-static const struct ip_version {
-	int family;
-	uint8_t nfproto;
-	uint16_t ethertype;
-	uint32_t source, destination, size; /* Of the addresses in its header. */
-	uint32_t nft_type;
-	const char *name;
-} versions[] = {
-	{ AF_INET, NFPROTO_IPV4, ETH_P_IP, 12, 16, 4, 7, "ipv4" },
-	{ AF_INET6, NFPROTO_IPV6, ETH_P_IPV6, 8, 24, 16, 8, "ipv6" },
-};
+/* nft's own numbers for a set's key. */
+#define TYPE_IPV4 7
+#define TYPE_IPV6 8
+#define TYPE_PROTOCOL 12
+#define TYPE_PORT 13
+#define TYPE_KEY(address) ((address) << 12 | TYPE_PROTOCOL << 6 | TYPE_PORT)
 
-static const struct transport {
-	uint8_t protocol;
-	uint64_t reply_ms;
-	const char *name;
-} transports[] = {
-	{ IPPROTO_TCP, 24 * 3600 * 1000, "tcp" },
-	{ IPPROTO_UDP, 120 * 1000, "udp" },
-};
-
-static void match_ethertype(struct nft_batch *batch, uint16_t ethertype)
+static void accept_packet(struct nft_batch *batch)
 {
-	nft_load_meta(batch, NFT_META_PROTOCOL);
-	nft_compare(batch, NFT_CMP_EQ, &(uint16_t){ htons(ethertype) }, 2);
+	nft_verdict(batch, NF_ACCEPT, NULL);
 }
 
-static void match_version(struct nft_batch *batch, const struct ip_version *version)
+/* A protocol of 0 is any other, which has no ports. */
+static void remember(struct nft_batch *batch, const char *chain, const char *set, int family,
+                     uint8_t protocol)
 {
-	if (batch->family == NFPROTO_NETDEV) {
-		match_ethertype(batch, version->ethertype);
-		return;
+	uint32_t slot = family == AF_INET ? 1 : 4;
+
+	nft_rule(batch, chain);
+	match_family(batch, family);
+	if (protocol)
+		match_protocol(batch, protocol);
+	load_destination(batch, family);
+	nft_load_meta(batch, NFT_META_L4PROTO, slot);
+	if (protocol)
+		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, DESTINATION_PORT, 2,
+		                 slot + 1);
+	else
+		nft_load_value(batch, &(uint16_t){ 0 }, 2, slot + 1);
+	nft_count_in_set(batch, set);
+	nft_verdict(batch, NFT_RETURN, NULL);
+}
+
+/* Returns a chain to jump to, which notes the packet's destination under `name`. */
+static const char *add_memory(struct nft_batch *batch, const char *name)
+{
+	const char *chain = arena_printf(batch->arena, "note_%s", name);
+	const char *more = arena_printf(batch->arena, "%s_more", name);
+
+	nft_counter(batch, more);
+	nft_chain(batch, chain);
+	for (size_t i = 0; i < LENGTH(ruleset_families); i++) {
+		bool v4 = ruleset_families[i] == AF_INET;
+		const char *set = arena_printf(batch->arena, "%s%d", name, v4 ? 4 : 6);
+
+		nft_set(batch, set, TYPE_KEY(v4 ? TYPE_IPV4 : TYPE_IPV6), v4 ? 12 : 24,
+		        RULESET_MOST_REMEMBERED);
+		remember(batch, chain, set, ruleset_families[i], IPPROTO_TCP);
+		remember(batch, chain, set, ruleset_families[i], IPPROTO_UDP);
+		remember(batch, chain, set, ruleset_families[i], 0);
 	}
-	nft_load_meta(batch, NFT_META_NFPROTO);
-	nft_compare(batch, NFT_CMP_EQ, &version->nfproto, 1);
+	nft_rule(batch, chain);
+	nft_count(batch, more);
+	return chain;
 }
 
-static void match_protocol(struct nft_batch *batch, uint8_t protocol)
+static void add_blocked(struct nft_batch *batch)
 {
-	nft_load_meta(batch, NFT_META_L4PROTO);
-	nft_compare(batch, NFT_CMP_EQ, &protocol, 1);
+	const char *note = add_memory(batch, RULESET_BLOCKED);
+
+	nft_counter(batch, RULESET_BLOCKED);
+	nft_chain(batch, RULESET_BLOCKED);
+	nft_rule(batch, RULESET_BLOCKED);
+	nft_count(batch, RULESET_BLOCKED);
+	nft_verdict(batch, NFT_JUMP, note);
+	nft_rule(batch, RULESET_BLOCKED);
+	match_protocol(batch, IPPROTO_TCP);
+	nft_reject(batch, NFT_REJECT_TCP_RST);
+	nft_rule(batch, RULESET_BLOCKED);
+	nft_reject(batch, NFT_REJECT_ICMPX_UNREACH);
 }
 
-static void match_range(struct nft_batch *batch, const void *first, const void *last, uint32_t size)
+/* While learning: what leaves past the gateway. */
+static void add_reached(struct nft_batch *batch)
 {
-	nft_compare(batch, NFT_CMP_GTE, first, size);
-	nft_compare(batch, NFT_CMP_LTE, last, size);
+	const char *note = add_memory(batch, RULESET_REACHED);
+
+	nft_chain(batch, RULESET_REACHED);
+	nft_rule(batch, RULESET_REACHED);
+	match_conntrack(batch, NFT_CT_STATE, NF_CT_STATE_BIT(IP_CT_NEW));
+	nft_verdict(batch, NFT_JUMP, note);
+	nft_rule(batch, RULESET_REACHED);
+	accept_packet(batch);
 }
 
-static void match_address(struct nft_batch *batch, const struct egress_target *target)
+/* `allowed` is the chain that an allowed packet goes on to, or NULL. */
+static void add_rule(struct nft_batch *batch, const char *chain, const struct egress_rule *rule,
+                     const char *allowed)
 {
-	const struct ip_version *version = &versions[target->family == AF_INET6];
-	uint8_t mask[16] = { 0 };
+	const char *next = rule->allow ? allowed : RULESET_BLOCKED;
 
-	if (target->family == AF_UNSPEC)
-		return;
-	match_version(batch, version);
-	if (target->prefix == 0)
-		return;
-	for (unsigned bit = 0; bit < target->prefix; bit++)
-		mask[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
-	nft_load_payload(batch, NFT_PAYLOAD_NETWORK_HEADER, version->destination, version->size, 0);
-	if (target->prefix < 8 * version->size)
-		nft_mask(batch, mask, version->size);
-	nft_compare(batch, NFT_CMP_EQ, target->address, version->size);
+	match_rule(batch, chain, rule, false, next ? NFT_GOTO : NF_ACCEPT, next);
 }
 
-static void decide(struct nft_batch *batch, bool allow)
+static void block_port(struct nft_batch *batch, uint8_t protocol, const struct egress_target *ports)
 {
-	nft_verdict(batch, allow ? NF_ACCEPT : NFT_GOTO, allow ? NULL : RULESET_BLOCKED);
+	nft_rule(batch, CHAIN_EGRESS);
+	match_protocol(batch, protocol);
+	match_ports(batch, DESTINATION_PORT, ports);
+	nft_verdict(batch, NFT_GOTO, RULESET_BLOCKED);
 }
 
-static void add_rule(struct nft_batch *batch, const struct egress_target *target, bool allow)
+/* What the gateway has to see does not leave without it: neither QUIC, nor an older connection. */
+static void block_undiverted(struct nft_batch *batch, const struct egress_policy *policy)
 {
-	uint16_t first = htons(target->first_port), last = htons(target->last_port);
+	struct diversion diversion = access_diversion(batch->arena, policy);
 
-	for (size_t i = 0; i < (first ? LENGTH(transports) : 1); i++) {
-		nft_rule(batch, OUT);
-		match_address(batch, target);
-		if (first) {
-			match_protocol(batch, transports[i].protocol);
-			nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, DESTINATION_PORT, 2,
-			                 0);
-			if (first == last)
-				nft_compare(batch, NFT_CMP_EQ, &first, 2);
-			else
-				match_range(batch, &first, &last, 2);
-		}
-		decide(batch, allow);
+	array_each(ports, &diversion.undecided) {
+		block_port(batch, IPPROTO_TCP, ports);
+		if (egress_has_port(ports, PORT_HTTPS))
+			block_port(batch, IPPROTO_UDP,
+			           &(struct egress_target){ .first_port = PORT_HTTPS,
+			                                    .last_port = PORT_HTTPS });
+	}
+}
+
+static void add_egress(struct nft_batch *batch, const struct ruleset *ruleset,
+                       const struct egress_rules *rules)
+{
+	const char *allowed = ruleset->policy->learn ? RULESET_REACHED : NULL;
+
+	if (allowed)
+		add_reached(batch);
+	nft_chain(batch, CHAIN_EGRESS);
+	array_each(rule, rules)
+		add_rule(batch, CHAIN_EGRESS, rule, allowed);
+	if (rules->allow_rest)
+		block_undiverted(batch, ruleset->policy);
+	add_rule(batch, CHAIN_EGRESS, &(struct egress_rule){ .allow = rules->allow_rest }, allowed);
+}
+
+/* A gateway that has been taken over still reaches nothing private or denied. */
+static void add_gateway(struct nft_batch *batch, const struct ruleset *ruleset)
+{
+	struct egress_rules rules =
+	        rules_for_gateway(batch->arena, ruleset->policy, ruleset->place);
+	struct egress_targets resolvers =
+	        rules_resolvers(batch->arena, ruleset->policy, ruleset->place);
+
+	nft_chain(batch, CHAIN_GATEWAY);
+	array_each(rule, &rules)
+		add_rule(batch, CHAIN_GATEWAY, rule, NULL);
+	nft_rule(batch, CHAIN_GATEWAY);
+	accept_packet(batch);
+
+	/* A workload could otherwise answer the gateway's queries in a resolver's name. */
+	array_each(resolver, &resolvers) {
+		if (access_is_local(resolver) && !rules_is_docker_resolver(resolver))
+			continue;
+		nft_rule(batch, CHAIN_OUT);
+		match_source(batch, resolver);
+		match_protocol(batch, IPPROTO_UDP);
+		match_ports(batch, SOURCE_PORT, resolver);
+		nft_verdict(batch, NF_DROP, NULL);
+	}
+	nft_rule(batch, CHAIN_OUT);
+	match_number(batch, NFT_META_MARK, NFT_CMP_EQ, GATEWAY_MARK);
+	nft_verdict(batch, NFT_GOTO, CHAIN_GATEWAY);
+
+	/* What has been diverted still has the interface that it was first routed to. */
+	for (size_t i = 0; i < LENGTH(ruleset_families); i++) {
+		struct egress_rule own = { true, .target = gateway_address(ruleset_families[i],
+			                                                   ruleset->inner) };
+
+		add_rule(batch, CHAIN_OUT, &own, NULL);
 	}
 }
 
@@ -122,122 +188,48 @@ static void allow_discovery(struct nft_batch *batch)
 	};
 
 	for (size_t i = 0; i < LENGTH(types); i++) {
-		nft_rule(batch, OUT);
-		match_version(batch, &versions[1]);
+		nft_rule(batch, CHAIN_OUT);
+		match_family(batch, AF_INET6);
 		match_protocol(batch, IPPROTO_ICMPV6);
 		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, 0, 1, 0);
-		if (types[i][0] == types[i][1])
-			nft_compare(batch, NFT_CMP_EQ, &types[i][0], 1);
-		else
-			match_range(batch, &types[i][0], &types[i][1], 1);
-		decide(batch, true);
+		match_range(batch, &types[i][0], &types[i][1], 1);
+		accept_packet(batch);
 	}
 }
 
-/* The rest is allowed for IP alone. */
-static void add_rules(struct nft_batch *batch, const struct egress_rules *rules)
+static void add_out(struct nft_batch *batch, const struct ruleset *ruleset,
+                    const struct egress_rules *rules)
 {
+	struct egress_target resolver = rules_docker_resolver();
+
+	nft_base_chain(batch, CHAIN_OUT, "filter", NF_INET_LOCAL_OUT, 0);
+	if (ruleset->gateway)
+		add_gateway(batch, ruleset);
+	nft_rule(batch, CHAIN_OUT);
+	match_reply(batch);
+	accept_packet(batch);
+	if (rules->block_docker_resolver) {
+		nft_rule(batch, CHAIN_OUT);
+		match_destination(batch, &resolver);
+		nft_verdict(batch, NFT_GOTO, RULESET_BLOCKED);
+	}
+	nft_rule(batch, CHAIN_OUT);
+	match_number(batch, NFT_META_OIF, NFT_CMP_EQ, LINK_LOOPBACK);
+	accept_packet(batch);
 	allow_discovery(batch);
-	array_each(rule, rules)
-		add_rule(batch, &rule->target, rule->allow);
-	for (size_t i = 0; i < LENGTH(versions) && rules->allow_rest; i++)
-		add_rule(batch, &(struct egress_target){ .family = versions[i].family }, true);
-	nft_rule(batch, OUT);
-	decide(batch, false);
+	nft_rule(batch, CHAIN_OUT);
+	nft_verdict(batch, NFT_GOTO, CHAIN_EGRESS);
 }
 
-static void start_table(struct nft_batch *batch, uint8_t family, const char *comment)
+void ruleset_add(struct nft_batch *batch, const struct ruleset *ruleset)
 {
-	nft_table(batch, family, comment);
-	nft_counter(batch, RULESET_BLOCKED);
-	nft_chain(batch, RULESET_BLOCKED);
-	nft_rule(batch, RULESET_BLOCKED);
-	nft_count(batch, RULESET_BLOCKED);
-}
+	struct egress_rules rules = rules_make(batch->arena, ruleset->policy, ruleset->place);
 
-void ruleset_add_inet(struct nft_batch *batch, const struct egress_rules *rules,
-                      const char *comment)
-{
-	struct egress_target resolver = { .family = AF_INET, .prefix = 32 };
-
-	start_table(batch, NFPROTO_INET, comment);
-	nft_rule(batch, RULESET_BLOCKED);
-	match_protocol(batch, IPPROTO_TCP);
-	nft_reject(batch, NFT_REJECT_TCP_RST);
-	nft_rule(batch, RULESET_BLOCKED);
-	nft_reject(batch, NFT_REJECT_ICMPX_UNREACH);
-
-	nft_base_chain(batch, OUT, NF_INET_LOCAL_OUT, NULL);
-	nft_rule(batch, OUT);
-	nft_load_direction(batch);
-	nft_compare(batch, NFT_CMP_EQ, &(uint8_t){ IP_CT_DIR_REPLY }, 1);
-	decide(batch, true);
-	if (rules->block_docker_resolver &&
-	    inet_pton(AF_INET, engine_docker.resolver.address, resolver.address))
-		add_rule(batch, &resolver, false);
-	nft_rule(batch, OUT);
-	nft_load_meta(batch, NFT_META_OIF);
-	nft_compare(batch, NFT_CMP_EQ, &(uint32_t){ LOOPBACK_INDEX }, 4);
-	decide(batch, true);
-	add_rules(batch, rules);
-}
-
-/* Loads the peer's address and our port, and for TCP whether the packet opens a connection. */
-static void start_reply_rule(struct nft_batch *batch, const struct ip_version *version,
-                             uint8_t protocol, bool inbound)
-{
-	nft_rule(batch, inbound ? IN : OUT);
-	match_version(batch, version);
-	match_protocol(batch, protocol);
-	if (protocol == IPPROTO_TCP) {
-		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER, TCP_FLAGS, 1, 0);
-		nft_mask(batch, &(uint8_t){ TH_SYN | TH_ACK }, 1);
-		nft_compare(batch, inbound ? NFT_CMP_EQ : NFT_CMP_NEQ, &(uint8_t){ TH_SYN }, 1);
-	}
-	nft_load_payload(batch, NFT_PAYLOAD_NETWORK_HEADER,
-	                 inbound ? version->source : version->destination, version->size, 0);
-	nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER,
-	                 inbound ? DESTINATION_PORT : SOURCE_PORT, 2, version->size / 4);
-	if (protocol == IPPROTO_UDP)
-		nft_load_payload(batch, NFT_PAYLOAD_TRANSPORT_HEADER,
-		                 inbound ? SOURCE_PORT : DESTINATION_PORT, 2,
-		                 version->size / 4 + 1);
-}
-
-/* A netdev chain has no connection tracking, so a set remembers who called. */
-static void allow_replies(struct nft_batch *batch, const struct ip_version *version,
-                          const struct transport *transport)
-{
-	const char *set =
-	        arena_printf(batch->arena, "%s_%s_callers", version->name, transport->name);
-	uint32_t type = NFT_TYPE_PAIR(version->nft_type, NFT_TYPE_PORT), size = version->size + 4;
-	bool udp = transport->protocol == IPPROTO_UDP;
-
-	/* For UDP the peer's port too, or a resolver's answer would open all of its ports. */
-	nft_timed_set(batch, set, udp ? NFT_TYPE_PAIR(type, NFT_TYPE_PORT) : type,
-	              udp ? size + 4 : size, transport->reply_ms);
-	start_reply_rule(batch, version, transport->protocol, true);
-	nft_update_set(batch, set);
-	start_reply_rule(batch, version, transport->protocol, false);
-	nft_in_set(batch, set);
-	nft_update_set(batch, set);
-	decide(batch, true);
-}
-
-void ruleset_add_netdev(struct nft_batch *batch, const struct egress_rules *rules,
-                        const struct strv *interfaces, const char *comment)
-{
-	start_table(batch, NFPROTO_NETDEV, comment);
-	nft_rule(batch, RULESET_BLOCKED);
-	nft_verdict(batch, NF_DROP, NULL);
-
-	nft_base_chain(batch, IN, NF_NETDEV_INGRESS, interfaces);
-	nft_base_chain(batch, OUT, NF_NETDEV_EGRESS, interfaces);
-	nft_rule(batch, OUT);
-	match_ethertype(batch, ETH_P_ARP);
-	decide(batch, true);
-	for (size_t v = 0; v < LENGTH(versions); v++)
-		for (size_t t = 0; t < LENGTH(transports); t++)
-			allow_replies(batch, &versions[v], &transports[t]);
-	add_rules(batch, rules);
+	add_blocked(batch);
+	add_egress(batch, ruleset, &rules);
+	add_out(batch, ruleset, &rules);
+	if (ruleset->gateway || ruleset->inner)
+		ruleset_add_divert(batch, ruleset, &rules);
+	if (ruleset->inner)
+		ruleset_add_inner(batch, ruleset->inner);
 }

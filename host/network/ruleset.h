@@ -1,15 +1,25 @@
-/* Egress rules, written as nftables tables. */
+/* A container's egress, written as one nftables table. */
 #pragma once
 
+#include "host/keeper/gateway.h"
+#include "host/network/inner.h"
 #include "host/network/nft.h"
-#include "policy/egress.h"
 
 #define RULESET_BLOCKED "blocked" /* A chain, and its counter. */
+#define RULESET_REACHED "reached"
 
-/* For whatever goes through the host's network stack. */
-void ruleset_add_inet(struct nft_batch *batch, const struct egress_rules *rules,
-                      const char *comment);
+/*
+ * Each of those two remembers its destinations in the sets NAME4 and NAME6, whose key is the
+ * address, the protocol and the port, each padded to 4 bytes. NAME_more counts what did not fit.
+ */
+#define RULESET_MOST_REMEMBERED 256
 
-/* For the frames of a network stack that is the runtime's own. */
-void ruleset_add_netdev(struct nft_batch *batch, const struct egress_rules *rules,
-                        const struct strv *interfaces, const char *comment);
+struct ruleset {
+	const struct egress_policy *policy;
+	const struct egress_place *place;
+	const struct gateway_ports *gateway; /* Or NULL. */
+	const struct inner *inner;           /* Or NULL. */
+};
+
+/* Adds its chains, and all that they use, to the batch's table. */
+void ruleset_add(struct nft_batch *batch, const struct ruleset *ruleset);

@@ -14,13 +14,12 @@
 #include "host/node.h"
 #include "host/process.h"
 
-void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers)
+void survey_resolv_conf(struct arena *arena, const char *path, struct egress_place *place)
 {
 	struct buffer text;
-	struct error ignored;
 
-	if (path && file_read(arena, path, 64 << 10, &text, &ignored))
-		egress_find_resolvers(arena, text.data, resolvers);
+	if (path && file_read(arena, path, SURVEY_RESOLV_CONF_LIMIT, &text, &(struct error){ 0 }))
+		place_read_resolv_conf(arena, text.data, place);
 }
 
 static enum namespace_owner guess_owner(const char *type, const char *path)
@@ -198,6 +197,7 @@ struct facts *survey_host(const struct survey *survey, struct error *err)
 	array_each(bind, &facts->binds)
 		if (bind->found && text_is(spec_mount_destination(bind->mount), "/etc/resolv.conf"))
 			facts->resolv_conf = bind->path;
-	survey_resolvers(survey->arena, facts->resolv_conf, &facts->resolvers);
+	survey_resolv_conf(survey->arena, facts->resolv_conf, &facts->place);
+	facts->place.namespace = survey->pod->namespace;
 	return facts;
 }

@@ -20,5 +20,7 @@ bool survey_binds(const struct survey *survey, struct facts *facts, struct error
 bool survey_image(const struct survey *survey, struct facts *facts, struct error *err);
 void survey_volumes(const struct survey *survey, struct facts *facts);
 
-/* Adds the resolvers that a resolv.conf names. One that cannot be read names none. */
-void survey_resolvers(struct arena *arena, const char *path, struct strv *resolvers);
+#define SURVEY_RESOLV_CONF_LIMIT (64 << 10)
+
+/* Adds what a resolv.conf names. One that cannot be read names nothing. */
+void survey_resolv_conf(struct arena *arena, const char *path, struct egress_place *place);

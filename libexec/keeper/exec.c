@@ -29,7 +29,7 @@ int exec_mind(struct keeper *keeper)
 	struct error err;
 	int started[2];
 
-	if (!shed_capabilities(&err))
+	if (!minder_shed_capabilities(&err))
 		return minder_report(keeper, -1, &err);
 
 	pid_t child = pipe2(started, O_CLOEXEC) == 0 ? fork() : -1;
@@ -40,7 +40,7 @@ int exec_mind(struct keeper *keeper)
 	}
 	if (child == 0)
 		run_exec(keeper, started[1]);
-	shed_descriptors(keeper, started[0], -1);
+	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, started[0]);
 
 	AUTO_CLOSE int reader = started[0];
 

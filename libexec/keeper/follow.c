@@ -1,6 +1,5 @@
 /* What the minders share. */
 #include <poll.h>
-#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,14 +7,6 @@
 #include "libexec/keeper/keeper.h"
 
 #define KILL_TIMEOUT_MS 30000
-
-struct keeper_report keeper_failure(const struct error *err)
-{
-	struct keeper_report report = { .status = -1 };
-
-	snprintf(report.error, sizeof(report.error), "%.500s", err->text);
-	return report;
-}
 
 int minder_report(const struct keeper *keeper, int status, const struct error *err)
 {
@@ -27,6 +18,12 @@ int minder_report(const struct keeper *keeper, int status, const struct error *e
 		report = keeper_failure(err);
 	keeper_send_report(keeper->link, &report);
 	return KEEPER_FAILED;
+}
+
+/* runsc tells a living sandbox from a dead one by signalling it, and it may be another user's. */
+bool minder_shed_capabilities(struct error *err)
+{
+	return shed_capabilities(CAP_KILL, err);
 }
 
 struct strv minder_command(const struct keeper *keeper, const char *verb)

@@ -1,4 +1,5 @@
 /* The half that the engine sees. */
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/signalfd.h>
@@ -19,6 +20,16 @@ static bool await_minder(const struct keeper *keeper, int runtier, struct keeper
 	       keeper_receive_report(keeper->link, report);
 }
 
+bool front_join(int sandbox, const char *outer, struct error *err)
+{
+	AUTO_CLOSE int network = outer ? open(outer, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (!shed_mounts(sandbox, SANDBOX_NAMESPACES, err))
+		return false;
+	return !outer || setns(network, CLONE_NEWNET) == 0 ||
+	       error_errno(err, "the keeper cannot enter the container's network namespace");
+}
+
 static bool settle(const struct keeper *keeper, pid_t sandbox, int tripwire[2], struct error *err)
 {
 	bool owns = keeper->pid_file;
@@ -28,8 +39,8 @@ static bool settle(const struct keeper *keeper, pid_t sandbox, int tripwire[2], 
 
 	AUTO_CLOSE int pidfd = process_open(sandbox);
 
-	return shed_mounts(pidfd, owns ? SANDBOX_NAMESPACES : 0, err) &&
-	       shed_everything(keeper, false, err);
+	return (owns ? front_join(pidfd, keeper->outer, err) : shed_mounts(pidfd, 0, err)) &&
+	       shed_everything(keeper->rootless, SHED_NO_CAPABILITY, err);
 }
 
 /* Returns the minder's last word, or -1 if it had none. */
@@ -62,7 +73,7 @@ int front_run(struct keeper *keeper, int runtier)
 	int tripwire[2] = { -1, -1 };
 	struct error err;
 
-	shed_descriptors(keeper, runtier, -1);
+	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, runtier);
 	if (!await_minder(keeper, runtier, &report) || report.status != 0)
 		return give_up(keeper, runtier, &report);
 	if (!settle(keeper, report.sandbox, tripwire, &err)) {

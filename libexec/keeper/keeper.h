@@ -8,6 +8,7 @@
 #include <sys/types.h>
 
 #include "host/keeper/protocol.h"
+#include "libexec/keeper/shed.h"
 
 struct keeper {
 	struct arena *arena;
@@ -19,6 +20,7 @@ struct keeper {
 
 	pid_t sandbox; /* Given; or, with a `pid_file`, ours to start and to end. */
 	const char *pid_file;
+	const char *outer; /* Of a sandbox with an inner namespace, or NULL. */
 
 	const char *mounts;  /* Of a member, or NULL. */
 	int listener;        /* Of a member. */
@@ -44,15 +46,13 @@ struct timer {
 
 int timer_run(const struct keeper *keeper, const struct timer *timer, int report);
 
-/* tripwire.c: has the kernel kill the victim as soon as either of `ends` is closed. */
-bool tripwire_set(pid_t victim, int ends[2], struct error *err);
-
 /* follow.c */
-
-struct keeper_report keeper_failure(const struct error *err);
 
 /* The minder's report: a status, or with -1 the error. Returns KEEPER_FAILED. */
 int minder_report(const struct keeper *keeper, int status, const struct error *err);
+
+/* For a minder that has runsc to run: it stays the owner of runsc's state, with CAP_KILL alone. */
+bool minder_shed_capabilities(struct error *err);
 
 /* runsc's command line, up to and including the verb. */
 struct strv minder_command(const struct keeper *keeper, const char *verb);
@@ -75,16 +75,8 @@ int children_reap(pid_t wanted);
 void children_outlive(void);
 void children_end(void);
 
-/* shed.c: giving up, in stages, what the keeper needed in order to start. */
+/* hook.c: runs a hook whose argv is `argv`, and returns its status. */
+int hook_run(struct arena *arena, const char *outer, const char *path, char **argv);
 
-/* An engine reads a process's output until the last copy is closed. Keeps the link and signals. */
-void shed_descriptors(const struct keeper *keeper, int keep, int keep_too);
-
-/* Moves into the sandbox's own few mounts, and any other namespaces named. `sandbox` is a pidfd. */
-bool shed_mounts(int sandbox, int more_namespaces, struct error *err);
-
-/* For a minder that has runsc to run: it stays the owner of runsc's state, with CAP_KILL alone. */
-bool shed_capabilities(struct error *err);
-
-/* For a half that only waits: it is left no way to open, start or reach anything new. */
-bool shed_everything(const struct keeper *keeper, bool may_kill, struct error *err);
+/* front.c: joins the namespaces that an engine looks for in a sandbox, of which it has a pidfd. */
+bool front_join(int sandbox, const char *outer, struct error *err);

@@ -1,7 +1,3 @@
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -9,53 +5,7 @@
 #include "base/text.h"
 #include "host/node.h"
 #include "libexec/keeper/keeper.h"
-
-static _Noreturn void usage(void)
-{
-	fputs("runtier-keeper: bad arguments; only runtier runs this program\n", stderr);
-	exit(2);
-}
-
-static const char *take(char ***args)
-{
-	if (!**args)
-		usage();
-	return *(*args)++;
-}
-
-static const char *take_optional(char ***args)
-{
-	const char *word = take(args);
-
-	return *word ? word : NULL;
-}
-
-static int take_number(char ***args)
-{
-	uint64_t number;
-
-	if (!text_to_uint(take(args), &number) || number > INT_MAX)
-		usage();
-	return (int)number;
-}
-
-static int64_t take_time(char ***args)
-{
-	int64_t time;
-
-	if (!text_to_int(take(args), &time))
-		usage();
-	return time;
-}
-
-static int take_descriptor(char ***args)
-{
-	int fd = take_number(args);
-
-	if (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
-		usage();
-	return fd;
-}
+#include "libexec/keeper/take.h"
 
 static void take_rest(struct arena *arena, char **args, struct strv *list)
 {
@@ -67,6 +17,7 @@ static void take_rest(struct arena *arena, char **args, struct strv *list)
 static void take_sandbox(struct keeper *keeper, char **args)
 {
 	keeper->pid_file = take(&args);
+	keeper->outer = take_optional(&args);
 	take_rest(keeper->arena, args, &keeper->runsc);
 }
 
@@ -115,7 +66,7 @@ static const struct role *find_role(const char *name)
 	for (size_t i = 0; i < LENGTH(roles); i++)
 		if (text_is(name, roles[i].name))
 			return &roles[i];
-	usage();
+	take_failed();
 }
 
 static int run_halves(struct keeper *keeper, const struct role *role, int report)
@@ -150,6 +101,13 @@ int main(int argc, char **argv)
 	AUTO_ARENA struct arena *arena = arena_new();
 	char **args = argv + (argc > 0);
 	const char *name = take(&args);
+
+	if (text_is(name, "hook")) {
+		const char *outer = take(&args), *path = take(&args);
+
+		return hook_run(arena, outer, path, args);
+	}
+
 	int report = take_descriptor(&args);
 	struct keeper keeper = { .arena = arena, .id = take(&args) };
 

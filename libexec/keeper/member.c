@@ -97,13 +97,13 @@ static int start_and_follow(const struct keeper *keeper, int mounts)
 	}
 
 	int status = start(keeper);
-	bool settled = status == 0 && leave_stage(mounts, &err) && shed_capabilities(&err);
+	bool settled = status == 0 && leave_stage(mounts, &err) && minder_shed_capabilities(&err);
 
 	keeper_send(client, status);
 	file_close(&client);
 	if (!settled)
 		return status == 0 ? KEEPER_LOST : KEEPER_FAILED;
-	shed_descriptors(keeper, -1, -1);
+	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals);
 	return wait_for_exit(keeper);
 }
 

@@ -61,8 +61,8 @@ static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
 {
 	if (sandbox < 0)
 		return error_errno(err, "cannot watch the sandbox");
-	shed_descriptors(keeper, sandbox, -1);
-	return shed_mounts(sandbox, 0, err) && shed_everything(keeper, true, err);
+	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, sandbox);
+	return shed_mounts(sandbox, 0, err) && shed_everything(keeper->rootless, CAP_KILL, err);
 }
 
 int sandbox_mind(struct keeper *keeper)

@@ -1,24 +1,21 @@
+#include "libexec/keeper/shed.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
 #include <seccomp.h>
-#include <sys/capability.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "libexec/keeper/keeper.h"
 
 /* Not the workloads' nobody, so that none of them can signal it. */
 #define KEEPER_ID 65533
 
-static const struct {
-	__rlimit_resource_t resource;
-	rlim_t most;
-} limits[] = {
+static const struct shed_limit waiting_limits[] = {
 	{ RLIMIT_NPROC, 0 },
 	{ RLIMIT_NOFILE, 16 },
 	{ RLIMIT_DATA, 8 << 20 },
@@ -40,7 +37,15 @@ static const int waiting_calls[] = {
 	SCMP_SYS(exit_group),
 };
 
-void shed_descriptors(const struct keeper *keeper, int keep, int keep_too)
+static bool is_among(int64_t fd, const int *fds, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (fds[i] == fd)
+			return true;
+	return false;
+}
+
+void shed_descriptors(const int *keep, size_t count)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	DIR *table = opendir("/proc/self/fd");
@@ -52,8 +57,8 @@ void shed_descriptors(const struct keeper *keeper, int keep, int keep_too)
 	if (!table)
 		return;
 	while ((entry = readdir(table)))
-		if (text_to_int(entry->d_name, &fd) && fd > STDERR_FILENO && fd != keeper->link &&
-		    fd != keeper->signals && fd != keep && fd != keep_too && fd != dirfd(table))
+		if (text_to_int(entry->d_name, &fd) && fd > STDERR_FILENO &&
+		    !is_among(fd, keep, count) && fd != dirfd(table))
 			close((int)fd);
 	closedir(table);
 }
@@ -69,67 +74,84 @@ bool shed_mounts(int sandbox, int more_namespaces, struct error *err)
 	return error_errno(err, "the keeper cannot enter its sandbox's namespaces");
 }
 
-static bool shed_bounding_set(bool may_kill)
+static bool shed_bounding_set(cap_value_t kept)
 {
 	for (cap_value_t capability = 0; capability < (cap_value_t)cap_max_bits(); capability++)
-		if ((capability != CAP_KILL || !may_kill) && cap_drop_bound(capability) < 0)
+		if (capability != kept && cap_drop_bound(capability) < 0)
 			return false;
 	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }
 
-static bool hold_only(bool may_kill)
+static bool hold_only(cap_value_t kept)
 {
-	cap_t kept = arena_must(cap_from_text(may_kill ? "cap_kill=ep" : "="));
-	bool held = cap_set_proc(kept) == 0;
+	cap_t set = arena_must(cap_init());
 
-	cap_free(kept);
+	if (kept != SHED_NO_CAPABILITY) {
+		cap_set_flag(set, CAP_PERMITTED, 1, &kept, CAP_SET);
+		cap_set_flag(set, CAP_EFFECTIVE, 1, &kept, CAP_SET);
+	}
+
+	bool held = cap_set_proc(set) == 0;
+
+	cap_free(set);
 	return held;
 }
 
-/* runsc tells a living sandbox from a dead one by signalling it, and it may be another user's. */
-bool shed_capabilities(struct error *err)
+bool shed_last_capability(struct error *err)
 {
-	return (shed_bounding_set(true) && hold_only(true)) ||
+	return hold_only(SHED_NO_CAPABILITY) || error_errno(err, "cannot drop a capability");
+}
+
+bool shed_capabilities(cap_value_t kept, struct error *err)
+{
+	return (shed_bounding_set(kept) && hold_only(kept)) ||
 	       error_errno(err, "the keeper cannot drop its capabilities");
 }
 
-/* A rootless engine's root is an ordinary user already, who may have no other id to take. */
-static bool become_keeper(bool rootless)
+static bool become_keeper(void)
 {
-	return (setgroups(0, NULL) == 0 && setgid(KEEPER_ID) == 0 && cap_setuid(KEEPER_ID) == 0) ||
-	       rootless;
+	return setgroups(0, NULL) == 0 && setgid(KEEPER_ID) == 0 && cap_setuid(KEEPER_ID) == 0;
 }
 
-static bool set_limits(void)
+bool shed_root(cap_value_t kept, struct error *err)
 {
-	for (size_t i = 0; i < LENGTH(limits); i++)
-		if (setrlimit(limits[i].resource,
-		              &(struct rlimit){ limits[i].most, limits[i].most }) < 0)
-			return false;
+	return (shed_bounding_set(SHED_NO_CAPABILITY) && become_keeper() && hold_only(kept)) ||
+	       error_errno(err, "the keeper cannot leave root for the id %d", KEEPER_ID);
+}
+
+bool shed_limits(const struct shed_limit *limits, size_t count, struct error *err)
+{
+	for (const struct shed_limit *limit = limits; limit < limits + count; limit++) {
+		struct rlimit now;
+
+		if (getrlimit(limit->resource, &now) < 0)
+			return error_errno(err, "the keeper cannot read its limits");
+		now.rlim_cur = now.rlim_max = MIN(limit->most, now.rlim_max);
+		if (setrlimit(limit->resource, &now) < 0)
+			return error_errno(err, "the keeper cannot set its limits");
+	}
 	return true;
 }
 
-static bool allow_only_waiting(void)
+bool shed_calls(const int *allowed, size_t count, struct error *err)
 {
 	scmp_filter_ctx filter = arena_must(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
 	int result = 0;
 
-	for (size_t i = 0; i < LENGTH(waiting_calls) && result == 0; i++)
-		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, waiting_calls[i], 0);
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed[i], 0);
 	if (result == 0)
 		result = seccomp_load(filter);
 	seccomp_release(filter);
 	errno = -result;
-	return result == 0;
+	return result == 0 || error_errno(err, "the keeper cannot filter its system calls");
 }
 
-bool shed_everything(const struct keeper *keeper, bool may_kill, struct error *err)
+/* A rootless engine's root is an ordinary user already, who may have no other id to take. */
+bool shed_everything(bool rootless, cap_value_t kept, struct error *err)
 {
-	if (!shed_bounding_set(may_kill) || !become_keeper(keeper->rootless) ||
-	    !hold_only(may_kill))
+	if (!shed_bounding_set(kept) || (!become_keeper() && !rootless) || !hold_only(kept))
 		return error_errno(err, "the keeper cannot leave root");
-	if (!set_limits())
-		return error_errno(err, "the keeper cannot set its limits");
-	return allow_only_waiting() ||
-	       error_errno(err, "the keeper cannot filter its system calls");
+	return shed_limits(waiting_limits, LENGTH(waiting_limits), err) &&
+	       shed_calls(waiting_calls, LENGTH(waiting_calls), err);
 }

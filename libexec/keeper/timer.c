@@ -27,7 +27,7 @@ static bool settle(const struct keeper *keeper, const struct timer *timer, int t
 
 	if (timer->tied && !tripwire_set(timer->target, tripwire, err))
 		return false;
-	return shed_mounts(target, 0, err) && shed_everything(keeper, true, err);
+	return shed_mounts(target, 0, err) && shed_everything(keeper->rootless, CAP_KILL, err);
 }
 
 int timer_run(const struct keeper *keeper, const struct timer *timer, int runtier)
@@ -35,7 +35,7 @@ int timer_run(const struct keeper *keeper, const struct timer *timer, int runtie
 	struct keeper_report report = { 0 };
 	struct error err;
 
-	shed_descriptors(keeper, runtier, -1);
+	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, runtier);
 
 	int freezer = timer->freezer ? open(timer->freezer, O_WRONLY | O_CLOEXEC) : -1;
 	int target = process_open(timer->target);

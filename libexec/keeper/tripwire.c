@@ -1,8 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
-#include "libexec/keeper/keeper.h"
+#include "libexec/keeper/shed.h"
 
 /*
  * When either end of this pipe is closed, the kernel sends the other's owner the signal that it was

@@ -1,11 +1,14 @@
 /* Which network stack a sandbox gets. */
 #include "runtime/runsc/runsc.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "host/namespace.h"
+#include "host/network/link.h"
 
 /*
  * Before this release, runsc takes a namespace that has this file for the host's, and will not
@@ -16,7 +19,7 @@
 
 struct network {
 	struct arena *arena;
-	struct strv interfaces;
+	struct links links;
 	bool misleading;
 };
 
@@ -25,10 +28,10 @@ static bool look_around(void *context, struct error *err)
 	struct network *network = context;
 
 	network->misleading = access(MISLEADING_FILE, F_OK) == 0;
-	return namespace_interfaces(network->arena, &network->interfaces, err);
+	return links_read(network->arena, &network->links, err);
 }
 
-bool runsc_sends_frames(const struct runtime_config *config)
+bool runsc_has_own_stack(const struct runtime_config *config)
 {
 	const char *setting = json_get_text(config->settings, "network");
 
@@ -45,7 +48,7 @@ static const char *own_stack(const struct call *call, const char *namespace, int
 		return NULL;
 	if (!network.misleading)
 		return "sandbox";
-	if (network.interfaces.count == 0)
+	if (network.links.count == 0)
 		return "none";
 	error_refuse(
 	        err, "runtime",
@@ -65,7 +68,7 @@ const char *runsc_network(const struct call *call, struct error *err)
 	const char *setting = json_get_text(record->runtime.settings, "network");
 	int64_t release = json_get_int(record->runtime.settings, "release", FIXED_RELEASE);
 
-	if (!runsc_sends_frames(&record->runtime))
+	if (!runsc_has_own_stack(&record->runtime))
 		return text_is(setting, "none") ? "none" : "host";
 	if (release >= FIXED_RELEASE || record->pod.role == POD_MEMBER)
 		return "sandbox";
@@ -76,14 +79,73 @@ const char *runsc_network(const struct call *call, struct error *err)
 	if (call->command.verb != VERB_RUN)
 		return "sandbox";
 
-	const char *joined = spec_namespace_path(call->document, "network");
-
-	if (joined)
-		return own_stack(call, joined, release, err);
+	if (record->network)
+		return own_stack(call, record->network, release, err);
 	/* Only a hook, beside our own, could give a new namespace an interface. */
 	return json_count(json_get(call->document, "hooks.prestart")) +
 	                               json_count(json_get(call->document, "hooks.createRuntime")) >
 	                       1
 	               ? "sandbox"
 	               : "none";
+}
+
+static void wrap_hook(struct json *hook, const char *outer)
+{
+	struct arena *arena = hook->arena;
+	const char *path = json_get_text(hook, "path");
+	struct strv given = json_to_strv(json_get(hook, "args")), args = { 0 };
+
+	if (!path)
+		return;
+	strv_add_all(arena, &args, KEEPER_PROGRAM, "hook", outer, path, given.count ? NULL : path,
+	             NULL);
+	strv_extend(arena, &args, &given);
+	json_set_text(hook, "path", KEEPER_PROGRAM);
+	json_set(hook, "args", json_from_strv(arena, &args));
+}
+
+static bool bring_loopback_up(void *unused, struct error *err)
+{
+	(void)unused;
+	return link_set_up(LINK_LOOPBACK, err);
+}
+
+/* It stays open for as long as we live. */
+static int open_outer(const struct record *record, const char *path, struct error *err)
+{
+	int fd = path ? open(path_from(record->arena, record->bundle, path), O_RDONLY | O_CLOEXEC)
+	              : namespace_new_network(err);
+
+	if (path && fd < 0)
+		error_errno(err, "cannot open the container's network namespace");
+	if (!path && fd >= 0 &&
+	    !namespace_run_in_network(file_fd_link(record->arena, fd), bring_loopback_up, NULL,
+	                              err))
+		file_close(&fd);
+	return fd;
+}
+
+bool runsc_translate_network(struct record *record, struct json *spec, struct error *err)
+{
+	const struct strv stages = STRV("hooks.prestart", "hooks.createRuntime");
+	struct json *entry = spec_namespace(spec, "network");
+	struct stat namespace;
+
+	if (!entry || !runsc_has_own_stack(&record->runtime))
+		return true;
+
+	int outer = open_outer(record, spec_namespace_path(spec, "network"), err);
+
+	if (outer < 0)
+		return false;
+	if (fstat(outer, &namespace) < 0 || namespace_is_hosts("network", &namespace))
+		return error_refuse(err, "unsupported", "give it one of its own",
+		                    "gVisor's own stack cannot take the host's network");
+	record->outer = arena_printf(record->arena, "/proc/%d/fd/%d", getpid(), outer);
+	/* runsc then makes a new one, which is the inner. */
+	json_put(entry, "path", NULL);
+	strv_each(stage, &stages)
+		json_each(hook, json_get(spec, stage))
+			wrap_hook(hook, record->outer);
+	return true;
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "runtime/runsc/channel.h"
+#include "host/keeper/channel.h"
 
 /* runsc gives the sandbox's pid, and the engine knows the container by its keeper's. */
 static int report_state(struct call *call, struct error *err)
@@ -167,5 +167,5 @@ const struct runtime runtime_runsc = {
 	.stage = runsc_stage,
 	.translate = runsc_translate,
 	.call = call_runsc,
-	.sends_frames = runsc_sends_frames,
+	.connected = runsc_write_resolv_conf,
 };

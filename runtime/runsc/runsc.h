@@ -34,7 +34,8 @@ void runsc_member_cancel(const struct call *call); /* Ends a keeper that waits f
 void runsc_check(const struct runtime_check *check);
 
 /* stage.c */
-bool runsc_stage(struct stage *stage, const struct plan *plan, struct error *err);
+bool runsc_stage(struct stage *stage, const struct record *record, const struct plan *plan,
+                 struct error *err);
 
 /* translate.c */
 bool runsc_translate(struct record *record, struct json *spec, struct error *err);
@@ -42,4 +43,12 @@ void runsc_translate_process(const struct record *record, struct json *process);
 
 /* network.c: the value of --network for a call, or NULL if the container's cannot be had. */
 const char *runsc_network(const struct call *call, struct error *err);
-bool runsc_sends_frames(const struct runtime_config *config);
+bool runsc_has_own_stack(const struct runtime_config *config);
+
+/* network.c: gives a sandbox with its own stack an inner namespace, and notes the outer one. */
+bool runsc_translate_network(struct record *record, struct json *spec, struct error *err);
+
+/* resolv_conf.c */
+bool runsc_stage_resolv_conf(struct stage *stage, const struct record *record,
+                             const struct plan *plan, struct error *err);
+bool runsc_write_resolv_conf(const struct record *record, struct error *err);

@@ -28,7 +28,8 @@ int runsc_sandbox_create(struct call *call, struct error *err)
 	struct call inner = *call;
 
 	options_set(arena, &inner.command.options, "pid-file", own_file);
-	strv_add(arena, &launch.arguments, own_file);
+	strv_add_all(arena, &launch.arguments, own_file,
+	             call->record->outer ? call->record->outer : "", NULL);
 	if (!runsc_write_command(inner, &launch.arguments, err))
 		return -1;
 

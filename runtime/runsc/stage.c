@@ -162,11 +162,14 @@ static bool drop_file_capability(struct staging *s, struct error *err)
 	return place;
 }
 
-bool runsc_stage(struct stage *stage, const struct plan *plan, struct error *err)
+bool runsc_stage(struct stage *stage, const struct record *record, const struct plan *plan,
+                 struct error *err)
 {
 	const struct tier *tier = plan->tier;
 	bool read_only = json_true(json_get(plan->document, "root.readonly"));
 
+	if (!runsc_stage_resolv_conf(stage, record, plan, err))
+		return false;
 	/* Mounts cannot propagate to the host through the stage. */
 	if (plan->pod.role == POD_SANDBOX || spec_shares_mounts(plan->document))
 		return true;

@@ -139,5 +139,6 @@ bool runsc_translate(struct record *record, struct json *spec, struct error *err
 		json_set_text(
 		        record->runtime.settings, "storage",
 		        path_from(record->arena, record->bundle, json_get_text(spec, "root.path")));
-	return record->pod.role != POD_MEMBER || translate_pid_namespace(record, spec, err);
+	return record->pod.role == POD_MEMBER ? translate_pid_namespace(record, spec, err)
+	                                      : runsc_translate_network(record, spec, err);
 }

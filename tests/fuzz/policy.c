@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "policy/egress/rules.h"
 #include "runtime/runtime.h"
 #include "tests/unit/invariants.h"
 
@@ -17,16 +18,23 @@ static char spec[] =
 
 static void check_egress(struct arena *arena, const struct egress_policy *egress)
 {
-	struct egress_rules rules = egress_make_rules(arena, egress, &(struct strv){ 0 });
+	struct egress_rules rules = rules_make(arena, egress, &(struct egress_place){ 0 });
 	struct egress_target again;
 	struct error err;
 
 	FUZZ_REQUIRE(egress->mode != EGRESS_NONE || !rules.allow_rest);
-	array_each(target, &egress->deny) {
+	array_each(target, &egress->deny.addresses) {
 		const char *text = egress_target_text(arena, target);
 
 		FUZZ_REQUIRE(egress_parse_target(arena, text, &again, &err));
 		FUZZ_REQUIRE(text_is(egress_target_text(arena, &again), text));
+	}
+	array_each(name, &egress->allow.names) {
+		const char *text = name_text(arena, name);
+		struct egress_name same;
+
+		FUZZ_REQUIRE(name_parse(arena, text, &same, &err));
+		FUZZ_REQUIRE(text_is(name_text(arena, &same), text));
 	}
 }
 

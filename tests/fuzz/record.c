@@ -2,12 +2,14 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "base/text.h"
+#include "policy/egress/rules.h"
 #include "runtime/runtime.h"
 
 static void clamp(const struct record *record, enum spec_kind kind)
 {
-	struct plan plan = { record->arena, kind,          json_new(record->arena, JSON_OBJECT),
-		             &record->tier, record->first, .pod = record->pod };
+	struct plan plan = { record->arena,     kind,          json_new(record->arena, JSON_OBJECT),
+		             &record->tier,     record->first, record->runtime,
+		             .pod = record->pod };
 
 	plan_make(&plan);
 	FUZZ_REQUIRE(plan.refusals.count == 0);
@@ -35,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	clamp(&record, SPEC_PROCESS);
 	clamp(&record, SPEC_RESOURCES);
-	egress_make_rules(arena, &record.tier.egress, &record.resolvers);
+	rules_make(arena, &record.tier.egress, &record.place);
 	cgroups_path(arena, &record.cgroups, "pids");
 	return 0;
 }

@@ -1,5 +1,7 @@
 #include "tests/unit/support.h"
 
+#include "policy/egress/rules.h"
+
 static const char *reprinted(const char *text)
 {
 	static struct error err;
@@ -40,25 +42,13 @@ static bool reaches(const char *egress, const char *destination)
 	const struct policy *policy = test_policy(
 	        arena_printf(test_arena(), "{'tiers':{'standard':{'egress':%s}}}", egress));
 	struct egress_rules rules =
-	        egress_make_rules(test_arena(), &policy->tiers[TIER_STANDARD].egress,
-	                          &(struct strv)STRV("192.0.2.53"));
+	        rules_make(test_arena(), &policy->tiers[TIER_STANDARD].egress,
+	                   &(struct egress_place){ .resolvers = STRV("192.0.2.53") });
 	struct egress_target to;
 	struct error err;
 
 	cr_assert(egress_parse_target(test_arena(), destination, &to, &err));
-	array_each(rule, &rules) {
-		const struct egress_target *t = &rule->target;
-		bool matches = (!t->family || t->family == to.family) &&
-		               (!t->first_port ||
-		                (t->first_port <= to.first_port && to.first_port <= t->last_port));
-
-		for (unsigned bit = 0; bit < t->prefix; bit++)
-			matches &=
-			        !((t->address[bit / 8] ^ to.address[bit / 8]) & (0x80 >> bit % 8));
-		if (matches)
-			return rule->allow;
-	}
-	return rules.allow_rest;
+	return rules_allow(&rules, &to);
 }
 
 Test(egress, the_most_specific_entry_decides)
@@ -105,12 +95,13 @@ Test(egress, the_most_specific_entry_decides)
 
 Test(egress, resolvers_are_single_addresses_that_the_container_itself_asks)
 {
-	struct strv resolvers = { 0 };
+	struct egress_place place = { 0 };
 
-	egress_find_resolvers(test_arena(),
-	                      "#nameserver 192.0.2.1\nnameserver "
-	                      "127.0.0.11\r\nnameserver\tfe80::1%eth0\nnameserver 0.0.0.0/0\n"
-	                      "# ExtServers: [host(192.0.2.2) 192.0.2.3]\n",
-	                      &resolvers);
-	cr_expect_str_eq(strv_join(test_arena(), &resolvers, " "), "127.0.0.11 fe80::1 192.0.2.3");
+	place_read_resolv_conf(test_arena(),
+	                       "#nameserver 192.0.2.1\nnameserver "
+	                       "127.0.0.11\r\nnameserver\tfe80::1%eth0\nnameserver 0.0.0.0/0\n"
+	                       "# ExtServers: [host(192.0.2.2) 192.0.2.3]\n",
+	                       &place);
+	cr_expect_str_eq(strv_join(test_arena(), &place.resolvers, " "),
+	                 "127.0.0.11 fe80::1 192.0.2.3");
 }

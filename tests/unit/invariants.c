@@ -214,8 +214,10 @@ static const char *check_for_life(const struct plan *plan, const struct json *be
 {
 	const struct json *process = json_get(before, "process"),
 	                  *resources = json_get(before, "linux.resources");
-	struct plan exec = { plan->arena, SPEC_PROCESS, json_copy(plan->arena, process),
-		             plan->tier,  plan->first,  .pod = plan->pod };
+	struct plan exec = {
+		plan->arena, SPEC_PROCESS,     json_copy(plan->arena, process), plan->tier,
+		plan->first, .pod = plan->pod, .runtime = plan->runtime
+	};
 	struct plan update = { plan->arena, SPEC_RESOURCES, json_copy(plan->arena, resources),
 		               plan->tier };
 

@@ -21,5 +21,5 @@ TESTS += tests/unit/run
 tests_unit_run_SOURCES = $(UNIT_TESTS)
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CRITERION_CFLAGS) -DSRCDIR='"$(abs_top_srcdir)"'
 tests_unit_run_CFLAGS = -std=gnu11 -Wall
-tests_unit_run_LDADD = $(LDADD) $(CRITERION_LIBS)
+tests_unit_run_LDADD = $(LDADD) $(GATEWAY_LIBS) $(CRITERION_LIBS)
 endif

@@ -3,7 +3,8 @@
 # Start one in setup_file, and call stop_engines in teardown_file. Starting puts the engine's own
 # client first on PATH, pointed at it. Its files and logs are in $ENGINE_DIR, a tmpfs.
 
-RUNTIER_NAMES=(runtier runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service)
+RUNTIER_NAMES=(runtier runtier-trusted runtier-standard runtier-untrusted runtier-agent runtier-service
+	runtier-learn)
 
 # use_engine NAME PROGRAM: puts the programs that "scripts/deps NAME" unpacked on PATH.
 use_engine() {

@@ -1,4 +1,4 @@
-#include "runtime/runsc/channel.h"
+#include "host/keeper/channel.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,2 @@
+libruntier_a_SOURCES += \
+	confine/network.c confine/network.h

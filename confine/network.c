@@ -1,0 +1,185 @@
+#include "confine/network.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "engine/engine.h"
+#include "host/keeper/channel.h"
+#include "host/keeper/launch.h"
+#include "host/namespace.h"
+#include "host/network/firewall.h"
+#include "host/network/subnets.h"
+#include "host/survey/survey.h"
+
+#define GATEWAY_SOCKET "gateway.sock"
+
+struct job {
+	struct record *record;
+	bool running;
+	struct links links;
+	struct egress_place place;
+	struct gateway_ports ports;
+};
+
+bool network_is_confined(const struct record *record)
+{
+	return record->pod.role != POD_MEMBER && (record_has_egress_rules(record) || record->outer);
+}
+
+bool network_start_gateway(struct record *record, struct error *err)
+{
+	struct arena *arena = record->arena;
+
+	if (!network_is_confined(record) || !egress_needs_gateway(&record->tier.egress) ||
+	    record->gateway.pid || !record->process.pid)
+		return true;
+
+	AUTO_CLOSE int listener = channel_listen(arena, record_path(record, GATEWAY_SOCKET), err);
+	struct launch launch = { arena,          "keep",
+		                 record->id,     .listener = listener,
+		                 .terminal = -1, .program = GATEWAY_PROGRAM };
+
+	strv_add_all(arena, &launch.arguments, arena_printf(arena, "%d", listener),
+	             record_path(record, NETWORK_GATEWAY_MEMORY),
+	             arena_printf(arena, "%" PRId64, record->process.pid), record_network(record),
+	             record->outer ? "1" : "0", runtime_of(&record->runtime)->kept ? "1" : "0",
+	             NULL);
+	if (listener < 0 || launch_keeper(&launch, err) != 0) {
+		err->rule = "egress";
+		return error_wrap(err, "cannot start the container's gateway");
+	}
+	process_find(arena, launch.front, &record->gateway);
+	return true;
+}
+
+static bool read_links(void *context, struct error *err)
+{
+	struct job *job = context;
+	struct links all;
+
+	if (!links_read(job->record->arena, &all, err))
+		return false;
+	array_each(link, &all)
+		if (inner_has_twin(link))
+			array_push(job->record->arena, &job->links, *link);
+	return true;
+}
+
+static bool has_subnets(const struct record *record)
+{
+	const struct engine *engine = engine_of_caller(record->bundle, record->root);
+	const struct egress_policy *policy = &record->tier.egress;
+
+	return (policy->allow.network.count || policy->deny.network.count) &&
+	       (engine == &engine_docker || engine == &engine_podman);
+}
+
+static bool install(void *context, struct error *err)
+{
+	struct job *job = context;
+	struct record *record = job->record;
+	struct arena *arena = record->arena;
+	const struct process *owner = record_workload(record);
+	struct inner inner = record->outer ? inner_find(arena, &job->links) : (struct inner){ 0 };
+	struct ruleset ruleset = { &record->tier.egress, &job->place,
+		                   record->gateway.pid ? &job->ports : NULL,
+		                   record->outer ? &inner : NULL };
+	struct firewall_state state;
+
+	if (!(job->running ? firewall_replace : firewall_install)(arena, owner, &ruleset, err) ||
+	    !firewall_read(arena, &state, err))
+		return error_wrap(err, "cannot install the egress rules");
+	record->fingerprint = state.fingerprint;
+	record->egress_digest = network_digest(arena, &record->tier.egress);
+	if (job->running || !record->outer)
+		return true;
+	return inner_connect(arena, &job->links, process_path(arena, owner, "ns/net"), err) ||
+	       error_wrap(err, "cannot connect the sandbox to its network");
+}
+
+/* The gateway judges by the whole policy, so in between nothing passes that neither one allows. */
+static bool apply(struct record *record, bool running, struct error *err)
+{
+	struct job job = { record, running, .place = record->place };
+	const char *network = record_network(record);
+
+	if ((record->outer || has_subnets(record)) &&
+	    !namespace_run_in_network(network, read_links, &job, err))
+		return false;
+	if (has_subnets(record) && !subnets_find(record->arena, &job.links, &job.place, err))
+		return false;
+	if (record->gateway.pid &&
+	    !gateway_order(record->arena, record_path(record, GATEWAY_SOCKET), &record->tier,
+	                   &job.place, &job.ports, err))
+		return false;
+	return namespace_run_in_network(network, install, &job, err);
+}
+
+/* Docker rewrites resolv.conf after create, and its own resolver forwards to those it replaced. */
+bool network_set_up(struct record *record, struct error *err)
+{
+	const struct runtime *runtime = runtime_of(&record->runtime);
+
+	survey_resolv_conf(record->arena, record->resolv_conf, &record->place);
+	return network_start_gateway(record, err) && apply(record, false, err) &&
+	       (!runtime->connected || runtime->connected(record, err));
+}
+
+/* Its resolv.conf is not read again: the workload may have written it. */
+bool network_reload(struct record *record, struct error *err)
+{
+	return apply(record, true, err);
+}
+
+static bool remove_table(void *context, struct error *err)
+{
+	const struct record *record = context;
+
+	return firewall_remove(record->arena, record_workload(record), err);
+}
+
+/* Most tables go with their namespace. */
+void network_tear_down(const struct record *record)
+{
+	struct error ignored;
+
+	process_signal(record->arena, &record->gateway, SIGKILL, &ignored);
+	if (record->network && record->fingerprint)
+		namespace_run_in_network(record->network, remove_table, (void *)record, &ignored);
+}
+
+static void mix(uint64_t *hash, const char *text)
+{
+	*hash = text_hash_more(*hash, text, strlen(text) + 1);
+}
+
+static void mix_targets(struct arena *arena, uint64_t *hash, const struct egress_targets *targets)
+{
+	array_each(target, targets)
+		mix(hash, egress_target_text(arena, target));
+	mix(hash, "");
+}
+
+const char *network_digest(struct arena *arena, const struct egress_policy *policy)
+{
+	const struct egress_entries *const lists[] = { &policy->allow, &policy->deny,
+		                                       &policy->internal };
+	struct egress_rules rules = rules_make(arena, policy, &(struct egress_place){ 0 });
+	uint64_t hash = 0;
+
+	mix(&hash, arena_printf(arena, "%d %d %d %d %s", policy->mode, policy->learn,
+	                        egress_filters_dns(policy), policy->dns.pinned,
+	                        strv_join(arena, &policy->dns.resolvers, " ")));
+	array_each(rule, &rules)
+		mix(&hash, arena_printf(arena, "%d %s", rule->allow,
+		                        egress_target_text(arena, &rule->target)));
+	for (size_t i = 0; i < LENGTH(lists); i++) {
+		array_each(name, &lists[i]->names)
+			mix(&hash, name_text(arena, name));
+		mix(&hash, "");
+		mix_targets(arena, &hash, &lists[i]->network);
+	}
+	mix_targets(arena, &hash, &policy->internal_ranges);
+	return arena_printf(arena, "%016" PRIx64, hash);
+}

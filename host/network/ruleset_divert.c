@@ -1,0 +1,151 @@
+/* The chains that lead a new connection to the gateway, or to Docker's resolver. */
+#include "host/network/ruleset_parts.h"
+
+#include "policy/egress/access.h"
+
+#define CHAIN_RELAY "relay"
+#define CHAIN_INTERNAL "internal"
+#define CHAIN_APART "apart"
+
+#define PRIORITY_BEFORE_TRACKING (-300)
+#define GATEWAY_ZONE 1
+
+/* Ends the current rule, which has matched the family, with a step to that port of the gateway. */
+static void to_gateway(struct nft_batch *batch, const struct ruleset *ruleset, int family,
+                       enum gateway_socket socket)
+{
+	struct egress_target own = gateway_address(family, ruleset->inner);
+
+	own.first_port = ruleset->gateway->of[socket];
+	if (own.first_port)
+		nft_nat(batch, NFT_NAT_DNAT, &own);
+}
+
+static void start_rule(struct nft_batch *batch, const struct egress_target *to, uint8_t protocol)
+{
+	nft_rule(batch, CHAIN_DIVERT);
+	match_destination(batch, to);
+	match_protocol(batch, protocol);
+	match_ports(batch, DESTINATION_PORT, to);
+}
+
+/* Where a stack that has its own loopback asks Docker's resolver. */
+static struct egress_target inner_resolver(void)
+{
+	return egress_host(AF_INET, inner_neighbour(AF_INET).address, PORT_DNS);
+}
+
+/* A resolver on loopback is the workload's own, and has to ask another. */
+static void divert_resolver(struct nft_batch *batch, const struct ruleset *ruleset,
+                            const struct egress_target *resolver)
+{
+	bool dockers = rules_is_docker_resolver(resolver), v4 = resolver->family == AF_INET;
+	struct egress_target asked = dockers && ruleset->inner ? inner_resolver() : *resolver;
+
+	if (access_is_local(resolver) && !dockers)
+		return;
+	start_rule(batch, &asked, IPPROTO_UDP);
+	to_gateway(batch, ruleset, asked.family,
+	           dockers ? GATEWAY_UDP_DOCKER
+	           : v4    ? GATEWAY_UDP_4
+	                   : GATEWAY_UDP_6);
+	start_rule(batch, &asked, IPPROTO_TCP);
+	to_gateway(batch, ruleset, asked.family, v4 ? GATEWAY_TCP_4 : GATEWAY_TCP_6);
+}
+
+/* Its own resolvers too where others are pinned, which the gateway then asks in their place. */
+static void divert_dns(struct nft_batch *batch, const struct ruleset *ruleset)
+{
+	const struct egress_policy *policy = ruleset->policy;
+	struct egress_targets resolvers = rules_resolvers(batch->arena, policy, ruleset->place);
+	struct egress_targets own =
+	        rules_resolvers(batch->arena, &(struct egress_policy){ 0 }, ruleset->place);
+
+	array_each(resolver, &resolvers)
+		divert_resolver(batch, ruleset, resolver);
+	array_each(resolver, &own)
+		if (resolvers.count && !egress_any_covers(&resolvers, resolver))
+			divert_resolver(batch, ruleset, resolver);
+}
+
+static void add_targets(struct nft_batch *batch, const char *chain,
+                        const struct egress_targets *targets)
+{
+	array_each(target, targets)
+		match_rule(batch, chain, &(struct egress_rule){ .target = *target }, true, NFT_GOTO,
+		           CHAIN_RELAY);
+}
+
+/* The address rules again, in their order, but here to let a packet be is to accept it. */
+static void divert_tcp(struct nft_batch *batch, const struct ruleset *ruleset,
+                       const struct egress_rules *rules)
+{
+	struct diversion diversion = access_diversion(batch->arena, ruleset->policy);
+
+	if (!diversion.undecided.count && !diversion.internal.count)
+		return;
+	nft_chain(batch, CHAIN_RELAY);
+	for (size_t i = 0; i < LENGTH(ruleset_families); i++) {
+		int family = ruleset_families[i];
+
+		nft_rule(batch, CHAIN_RELAY);
+		match_family(batch, family);
+		match_protocol(batch, IPPROTO_TCP);
+		to_gateway(batch, ruleset, family,
+		           family == AF_INET ? GATEWAY_TCP_4 : GATEWAY_TCP_6);
+	}
+	nft_chain(batch, CHAIN_INTERNAL);
+	add_targets(batch, CHAIN_INTERNAL, &diversion.internal);
+
+	nft_rule(batch, CHAIN_DIVERT);
+	match_number(batch, NFT_META_OIF, NFT_CMP_EQ, LINK_LOOPBACK);
+	nft_verdict(batch, NF_ACCEPT, NULL);
+	array_each(rule, rules) {
+		bool settled = rule->allow || rule->origin == ORIGIN_DNS;
+
+		match_rule(batch, CHAIN_DIVERT, rule, true, settled ? NF_ACCEPT : NFT_GOTO,
+		           settled ? NULL : CHAIN_INTERNAL);
+	}
+	add_targets(batch, CHAIN_DIVERT, &diversion.undecided);
+	if (!rules->allow_rest)
+		add_targets(batch, CHAIN_DIVERT, &diversion.internal);
+}
+
+static void lead_to_dockers_resolver(struct nft_batch *batch, const struct inner *inner)
+{
+	const uint16_t ports[] = { inner->resolver_tcp_port, inner->resolver_udp_port };
+	struct egress_target asked = inner_resolver(), real = rules_docker_resolver();
+
+	for (size_t i = 0; i < LENGTH(ruleset_transports) && ports[i]; i++) {
+		real.first_port = ports[i];
+		start_rule(batch, &asked, ruleset_transports[i]);
+		nft_nat(batch, NFT_NAT_DNAT, &real);
+	}
+}
+
+/* The gateway has the workload's address, and may get a port that one of its queries just had. */
+static void track_gateway_apart(struct nft_batch *batch)
+{
+	nft_base_chain(batch, CHAIN_APART, "filter", NF_INET_LOCAL_OUT, PRIORITY_BEFORE_TRACKING);
+	nft_rule(batch, CHAIN_APART);
+	match_number(batch, NFT_META_MARK, NFT_CMP_EQ, GATEWAY_MARK);
+	nft_set_original_zone(batch, GATEWAY_ZONE);
+}
+
+void ruleset_add_divert(struct nft_batch *batch, const struct ruleset *ruleset,
+                        const struct egress_rules *rules)
+{
+	if (ruleset->gateway)
+		track_gateway_apart(batch);
+	nft_chain(batch, CHAIN_DIVERT);
+	if (ruleset->gateway && egress_needs_gateway(ruleset->policy)) {
+		divert_dns(batch, ruleset);
+		divert_tcp(batch, ruleset, rules);
+	} else if (ruleset->inner && !rules->block_docker_resolver) {
+		lead_to_dockers_resolver(batch, ruleset->inner);
+	}
+	nft_base_chain(batch, CHAIN_DIVERT_OUT, "nat", NF_INET_LOCAL_OUT, PRIORITY_NAT);
+	nft_rule(batch, CHAIN_DIVERT_OUT);
+	match_number(batch, NFT_META_MARK, NFT_CMP_NEQ, GATEWAY_MARK);
+	nft_verdict(batch, NFT_JUMP, CHAIN_DIVERT);
+}

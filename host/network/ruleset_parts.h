@@ -1,0 +1,47 @@
+/* What the files that write a ruleset share. */
+#pragma once
+
+#include <netinet/in.h>
+
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_conntrack_common.h>
+
+#include "host/network/ruleset.h"
+
+#define CHAIN_EGRESS "egress"         /* The address rules, for whatever the workload begins. */
+#define CHAIN_DIVERT "divert"         /* Where that goes instead, if anywhere. */
+#define CHAIN_DIVERT_OUT "divert_out" /* Its hook for the namespace's own sockets. */
+
+/* Before the rules that an engine has, such as those that lead to Docker's resolver. */
+#define PRIORITY_MARK (-150)
+#define PRIORITY_NAT (-110)
+
+#define SOURCE_PORT 0
+#define DESTINATION_PORT 2
+
+extern const int ruleset_families[2];
+extern const uint8_t ruleset_transports[2];
+
+/* ruleset_match.c: these add to the current rule. */
+void match_family(struct nft_batch *batch, int family);
+void match_protocol(struct nft_batch *batch, uint8_t protocol);
+void match_range(struct nft_batch *batch, const void *first, const void *last, uint32_t size);
+void match_source(struct nft_batch *batch, const struct egress_target *target);
+void match_destination(struct nft_batch *batch, const struct egress_target *target);
+void match_ports(struct nft_batch *batch, uint32_t which, const struct egress_target *target);
+void match_number(struct nft_batch *batch, enum nft_meta_keys key, enum nft_cmp_ops op,
+                  uint32_t number);
+void match_reply(struct nft_batch *batch);
+void match_conntrack(struct nft_batch *batch, enum nft_ct_keys key, uint32_t any_of_bits);
+void load_destination(struct nft_batch *batch, int family);
+
+/* A whole rule, for TCP alone or for any protocol. `next` is as for nft_verdict. */
+void match_rule(struct nft_batch *batch, const char *chain, const struct egress_rule *rule,
+                bool only_tcp, int verdict, const char *next);
+
+/* ruleset_divert.c, for one with a gateway or an inner namespace. */
+void ruleset_add_divert(struct nft_batch *batch, const struct ruleset *ruleset,
+                        const struct egress_rules *rules);
+
+/* ruleset_inner.c */
+void ruleset_add_inner(struct nft_batch *batch, const struct inner *inner);

@@ -1,0 +1,64 @@
+#include "host/network/subnets.h"
+
+#include <ifaddrs.h>
+#include <netinet/in.h>
+
+#include "base/text.h"
+#include "host/node.h"
+
+static void add_host(struct arena *arena, struct egress_place *place, struct egress_target host)
+{
+	if (egress_any_covers(&place->subnets, &host) && !egress_any_covers(&place->hosts, &host))
+		array_push(arena, &place->hosts, host);
+}
+
+static bool add_own_addresses(struct arena *arena, struct egress_place *place, struct error *err)
+{
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all) < 0)
+		return error_errno(err, "cannot list the node's addresses");
+	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+		const struct sockaddr_in *v4 = (const void *)one->ifa_addr;
+		const struct sockaddr_in6 *v6 = (const void *)one->ifa_addr;
+
+		if (v4 && v4->sin_family == AF_INET)
+			add_host(arena, place, egress_host(AF_INET, &v4->sin_addr, 0));
+		else if (v6 && v6->sin6_family == AF_INET6)
+			add_host(arena, place, egress_host(AF_INET6, &v6->sin6_addr, 0));
+	}
+	freeifaddrs(all);
+	return true;
+}
+
+/* The subnet's own address, its first, or its last. */
+static struct egress_target end_of(const struct egress_target *subnet, bool last, uint8_t plus)
+{
+	struct egress_target host = egress_host(subnet->family, subnet->address, 0);
+
+	for (unsigned bit = subnet->prefix; last && bit < host.prefix; bit++)
+		host.address[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
+	host.address[host.prefix / 8 - 1] |= plus;
+	return host;
+}
+
+bool subnets_find(struct arena *arena, const struct links *links, struct egress_place *place,
+                  struct error *err)
+{
+	array_each(link, links)
+		array_each(address, &link->addresses)
+			if (text_is(link->kind, "veth"))
+				array_push(arena, &place->subnets,
+				           egress_subnet(*address, address->prefix));
+	array_each(link, links)
+		array_each(route, &link->routes)
+			add_host(arena, place, route->via);
+	array_each(subnet, &place->subnets) {
+		/* The node also hears IPv4's broadcast address, and IPv6's address for routers. */
+		add_host(arena, place, end_of(subnet, subnet->family == AF_INET, 0));
+		/* Rootless Podman has its bridges in a namespace that we are not in. */
+		if (node_is_rootless())
+			add_host(arena, place, end_of(subnet, false, 1));
+	}
+	return place->subnets.count == 0 || add_own_addresses(arena, place, err);
+}

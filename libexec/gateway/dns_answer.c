@@ -1,0 +1,175 @@
+/* A query is judged before anything is sent, so a name that is not listed never leaves. */
+#include "libexec/gateway/gateway.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static const struct egress_target no_port;
+
+static bool is_listed(const struct gateway *gateway, const char *host)
+{
+	struct listing listing = access_list(&gateway->access, host, ACCESS_ANY_PORT);
+
+	return listing.allowed || listing.internal;
+}
+
+/* Clients ask for these on the way to a listed name: with a search domain, or for its services. */
+static bool is_routine(const struct gateway *gateway, const char *host)
+{
+	char stem[NAME_MAX_LENGTH + 1];
+
+	for (int labels = 0; labels < 2 && host[0] == '_' && strchr(host, '.'); labels++)
+		host = strchr(host, '.') + 1;
+	strv_each(domain, &gateway->place.search) {
+		size_t length = strlen(host) - strlen(domain) - 1;
+
+		if (strlen(host) > strlen(domain) && text_ends(host, domain) &&
+		    host[length] == '.' && name_read_host(host, length, stem) &&
+		    is_listed(gateway, stem))
+			return true;
+	}
+	return is_listed(gateway, host);
+}
+
+/* NXDOMAIN, since a client goes on to its next search domain only after that. */
+static void refuse(struct query *query)
+{
+	const struct question *question = &query->question;
+
+	if (!question->is_host || !is_routine(query->gateway, question->host))
+		memory_tally(&query->gateway->inherited.memory->blocked, question->host, &no_port);
+	query->reply(query, LDNS_RCODE_NXDOMAIN, NULL);
+}
+
+static bool is_address_type(ldns_rr_type type)
+{
+	return type == LDNS_RR_TYPE_A || type == LDNS_RR_TYPE_AAAA;
+}
+
+/* An address that the workload could not reach is left out, and with it what lies there. */
+static bool may_have(const struct gateway *gateway, const char *host, const char *chain,
+                     const struct egress_target *address)
+{
+	const struct access *access = &gateway->access;
+
+	return !egress_filters_dns(&gateway->policy) ||
+	       access_judge(access, chain, address) == ACCESS_OPEN ||
+	       (access_list(access, host, ACCESS_ANY_PORT).allowed &&
+	        access_allows_address(access, address));
+}
+
+static void take_records(struct gateway *gateway, const char *host, const struct dns_trail *trail,
+                         ldns_rr_list *taken)
+{
+	for (size_t i = 0; i < ldns_rr_list_rr_count(trail->records); i++) {
+		ldns_rr *record = ldns_rr_list_rr(trail->records, i);
+		struct egress_target address;
+		bool is_address = dns_address_of(record, &address);
+
+		if (is_address && !may_have(gateway, host, trail->chain, &address))
+			continue;
+		if (is_address)
+			memory_lease(gateway->inherited.memory, trail->chain, &address);
+		ldns_rr_list_push_rr(taken, record);
+	}
+}
+
+bool dns_take_reply(struct gateway *gateway, const char *host, ldns_rr_type type,
+                    const ldns_pkt *reply, ldns_rr_list *records)
+{
+	ldns_rr_list *taken = arena_must(ldns_rr_list_new());
+	struct dns_trail trail;
+	bool known = dns_follow(reply, host, type, &trail) &&
+	             access_judge(&gateway->access, trail.chain, &no_port) != ACCESS_DENIED;
+
+	if (known)
+		take_records(gateway, host, &trail, taken);
+
+	bool any = ldns_rr_list_rr_count(taken) > 0;
+
+	if (!known || (!any && ldns_rr_list_rr_count(trail.records) > 0))
+		memory_tally(&gateway->inherited.memory->blocked, host, &no_port);
+	if (records && known && (any || !egress_filters_dns(&gateway->policy))) {
+		ldns_rr_list_cat(records, trail.aliases);
+		ldns_rr_list_cat(records, taken);
+	}
+	ldns_rr_list_free(taken);
+	dns_free_trail(&trail);
+	return known;
+}
+
+static void on_reply(void *context, const ldns_pkt *reply)
+{
+	struct query *query = context;
+	ldns_rr_list *records = arena_must(ldns_rr_list_new());
+	ldns_pkt_rcode code = reply ? ldns_pkt_get_rcode(reply) : LDNS_RCODE_SERVFAIL;
+
+	query->lookup = NULL;
+	if (reply && !dns_take_reply(query->gateway, query->question.host, query->question.type,
+	                             reply, records))
+		code = LDNS_RCODE_NXDOMAIN;
+	query->reply(query, code, records);
+	ldns_rr_list_free(records);
+}
+
+static void on_peer(void *context, const ldns_pkt *reply)
+{
+	struct query *query = context;
+	struct egress_target address;
+	struct dns_trail trail;
+
+	query->lookup = NULL;
+	if (!reply || ldns_pkt_get_rcode(reply) != LDNS_RCODE_NOERROR) {
+		refuse(query);
+		return;
+	}
+
+	ldns_rr_list *records = arena_must(ldns_rr_list_new());
+
+	dns_follow(reply, query->question.host, query->question.type, &trail);
+	for (size_t i = 0; i < ldns_rr_list_rr_count(trail.records); i++)
+		if (dns_address_of(ldns_rr_list_rr(trail.records, i), &address) &&
+		    egress_any_covers(&query->gateway->place.subnets, &address))
+			ldns_rr_list_push_rr(records, ldns_rr_list_rr(trail.records, i));
+	query->reply(query, LDNS_RCODE_NOERROR, records);
+	ldns_rr_list_free(records);
+	dns_free_trail(&trail);
+}
+
+static void ask_for_peer(struct query *query)
+{
+	if (is_address_type(query->question.type))
+		query->lookup = lookup_start(query->gateway, ROUTE_PEERS, query->question.host,
+		                             query->question.type, on_peer, query);
+	if (!query->lookup)
+		refuse(query);
+}
+
+/* A service binding can carry the key with which a client hides the name in its ClientHello. */
+static bool is_passed_on(const struct gateway *gateway, ldns_rr_type type)
+{
+	if (egress_filters_dns(&gateway->policy))
+		return is_address_type(type);
+	return type != LDNS_RR_TYPE_SVCB && type != LDNS_RR_TYPE_HTTPS;
+}
+
+void dns_answer(struct query *query)
+{
+	struct gateway *gateway = query->gateway;
+	const struct question *question = &query->question;
+
+	if (!question->is_host ||
+	    access_list(&gateway->access, question->host, ACCESS_ANY_PORT).denied) {
+		refuse(query);
+	} else if (egress_filters_dns(&gateway->policy) && !is_listed(gateway, question->host)) {
+		ask_for_peer(query);
+	} else if (!is_passed_on(gateway, question->type)) {
+		query->reply(query, LDNS_RCODE_NOERROR, NULL);
+	} else {
+		query->lookup = lookup_start(gateway, query->route, question->host, question->type,
+		                             on_reply, query);
+		if (!query->lookup)
+			query->reply(query, LDNS_RCODE_SERVFAIL, NULL);
+	}
+}

@@ -1,0 +1,41 @@
+/* Giving up, in stages, what a keeper needed in order to start. */
+#pragma once
+
+#include <sys/capability.h>
+#include <sys/resource.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define SHED_NO_CAPABILITY (-1)
+
+/* An engine reads a process's output until the last copy is closed. Stdio becomes /dev/null. */
+void shed_descriptors(const int *keep, size_t count);
+#define SHED_DESCRIPTORS_BUT(...)                                                                  \
+	shed_descriptors((const int[]){ __VA_ARGS__ }, LENGTH(((const int[]){ __VA_ARGS__ })))
+
+/* Moves into the sandbox's own few mounts, and any other namespaces named. `sandbox` is a pidfd. */
+bool shed_mounts(int sandbox, int more_namespaces, struct error *err);
+
+/* Every capability but one. The second also takes an id of its own, which is no workload's. */
+bool shed_capabilities(cap_value_t kept, struct error *err);
+bool shed_root(cap_value_t kept, struct error *err);
+
+/* For one that has done the above, and gives up the last. */
+bool shed_last_capability(struct error *err);
+
+struct shed_limit {
+	__rlimit_resource_t resource;
+	rlim_t most;
+};
+
+bool shed_limits(const struct shed_limit *limits, size_t count, struct error *err);
+
+/* Any other system call then fails with EPERM. */
+bool shed_calls(const int *allowed, size_t count, struct error *err);
+
+/* For a keeper that only waits: it is left no way to open, start or reach anything new. */
+bool shed_everything(bool rootless, cap_value_t kept, struct error *err);
+
+/* tripwire.c: has the kernel kill the victim as soon as either of `ends` is closed. */
+bool tripwire_set(pid_t victim, int ends[2], struct error *err);

@@ -1,0 +1,223 @@
+#include "policy/egress/egress.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+const struct strv egress_mode_names = STRV("open", "public", "none");
+
+bool egress_filters_dns(const struct egress_policy *policy)
+{
+	return policy->dns.filtered ||
+	       (policy->mode == EGRESS_NONE &&
+	        (policy->allow.names.count || policy->internal.names.count));
+}
+
+/* Where the rest is open, a name in `allow` opens nothing more. */
+bool egress_needs_gateway(const struct egress_policy *policy)
+{
+	return egress_filters_dns(policy) || policy->deny.names.count ||
+	       policy->internal.names.count || policy->learn;
+}
+
+bool egress_restricts(const struct egress_policy *policy)
+{
+	return policy->mode != EGRESS_OPEN || policy->deny.addresses.count ||
+	       policy->deny.network.count || policy->dns.pinned || egress_needs_gateway(policy);
+}
+
+static bool is_list_name(const char *name)
+{
+	return *name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-_")];
+}
+
+static bool add_list(struct arena *arena, const char *name, struct egress_entries *entries,
+                     struct error *err)
+{
+	const char *ports = text_after(name, EGRESS_NETWORK ":");
+	struct egress_target network = { 0 };
+
+	if (ports && !egress_parse_ports(arena, ports, &network))
+		return error_set(err, "\"@%.100s\" needs a port or a range within 1-65535", name);
+	if (ports || text_is(name, EGRESS_NETWORK))
+		array_push(arena, &entries->network, network);
+	else if (is_list_name(name))
+		strv_add_once(arena, &entries->lists, name);
+	else
+		return error_advise(err, "write its name alone, in lower case, as in @npm",
+		                    "\"@%.100s\" is no list", name);
+	return true;
+}
+
+static bool add_entry(struct arena *arena, const char *text, struct egress_entries *entries,
+                      struct error *err)
+{
+	struct egress_target address;
+	struct egress_name name;
+
+	if (text[0] == '@')
+		return add_list(arena, text + 1, entries, err);
+	if (name_is_address(text)) {
+		if (!egress_parse_target(arena, text, &address, err))
+			return false;
+		array_push(arena, &entries->addresses, address);
+		return true;
+	}
+	if (!name_parse(arena, text, &name, err))
+		return false;
+	array_push(arena, &entries->names, name);
+	return true;
+}
+
+bool egress_key_entries(const struct key *key, const struct json *value, void *field,
+                        struct error *err)
+{
+	struct egress_entries entries = { 0 };
+	struct strv texts = { 0 };
+
+	if (!key_texts(key, value, &texts, err))
+		return false;
+	strv_each(text, &texts)
+		if (!add_entry(value->arena, text, &entries, err))
+			return false;
+	*(struct egress_entries *)field = entries;
+	return true;
+}
+
+static bool check_only_names(const struct egress_entries *entries, struct error *err)
+{
+	return (!entries->addresses.count && !entries->network.count) ||
+	       error_advise(err, "addresses go in internal_ranges", "takes only names");
+}
+
+bool egress_key_names(const struct key *key, const struct json *value, void *field,
+                      struct error *err)
+{
+	return egress_key_entries(key, value, field, err) && check_only_names(field, err);
+}
+
+bool egress_key_targets(const struct key *key, const struct json *value, void *field,
+                        struct error *err)
+{
+	struct egress_targets targets = { 0 };
+	struct egress_target target;
+	struct strv texts = { 0 };
+
+	if (!key_texts(key, value, &texts, err))
+		return false;
+	strv_each(text, &texts) {
+		if (!egress_parse_target(value->arena, text, &target, err))
+			return false;
+		array_push(value->arena, &targets, target);
+	}
+	*(struct egress_targets *)field = targets;
+	return true;
+}
+
+bool egress_key_dns(const struct key *key, const struct json *value, void *field, struct error *err)
+{
+	const char *word = json_text(value);
+	struct egress_dns dns = { .filtered = text_is(word, "filtered") };
+	struct egress_target target = { 0 };
+
+	dns.pinned = !dns.filtered && !text_is(word, "auto");
+	if (dns.pinned && !text_is(word, "off") && !key_texts(key, value, &dns.resolvers, err))
+		return error_set(err,
+		                 "must be \"auto\", \"filtered\", \"off\" or a list of addresses");
+	strv_each(text, &dns.resolvers) {
+		if (!egress_parse_target(value->arena, text, &target, err))
+			return false;
+		if (strchr(text, '/') || target.first_port)
+			return error_set(err, "\"%.100s\" must be a plain address", text);
+	}
+	*(struct egress_dns *)field = dns;
+	return true;
+}
+
+static bool check_list(const struct key *key, const struct json *list, struct error *err)
+{
+	struct egress_entries entries = { 0 };
+
+	if (!is_list_name(list->key) || text_is(list->key, EGRESS_NETWORK))
+		return error_advise(err, "use lower-case letters, digits and dashes, with no @",
+		                    "no list can have this name");
+	if (list->type != JSON_NULL && !egress_key_entries(key, list, &entries, err))
+		return false;
+	return (!entries.lists.count && !entries.network.count) ||
+	       error_advise(err, "name both where they are used", "a list cannot hold another");
+}
+
+bool egress_key_lists(const struct key *key, const struct json *value, void *field,
+                      struct error *err)
+{
+	if (!key_object(key, value, field, err))
+		return false;
+	json_each(list, value)
+		if (!check_list(key, list, err))
+			return error_wrap(err, "\"%.100s\" on line %u", list->key, list->line);
+	return true;
+}
+
+static bool unknown_list(struct arena *arena, const char *name, const struct json *lists,
+                         struct error *err)
+{
+	struct strv known = { 0 };
+
+	strv_add(arena, &known, EGRESS_NETWORK);
+	json_each(list, lists)
+		strv_add(arena, &known, list->key);
+	error_set(err, "there is no list \"@%.100s\"", name);
+	return error_remedy(err, "the nearest is \"@%s\", and egress_lists adds others",
+	                    text_nearest(name, &known));
+}
+
+static bool expand(struct arena *arena, struct egress_entries *entries, const struct json *lists,
+                   struct json *used, struct error *err)
+{
+	strv_each(name, &entries->lists) {
+		const struct json *list = json_member(lists, name);
+
+		if (!list)
+			return unknown_list(arena, name, lists, err);
+		json_each(item, list)
+			if (!add_entry(arena, item->text, entries, err))
+				return false;
+		json_put(used, name, json_copy(arena, list));
+	}
+	return true;
+}
+
+bool egress_expand(struct arena *arena, struct egress_policy *policy, const struct json *lists,
+                   struct error *err)
+{
+	policy->lists = json_new(arena, JSON_OBJECT);
+	return expand(arena, &policy->allow, lists, policy->lists, err) &&
+	       expand(arena, &policy->deny, lists, policy->lists, err) &&
+	       expand(arena, &policy->internal, lists, policy->lists, err);
+}
+
+static bool check_reference(const struct json *item, const struct json *lists, bool only_names,
+                            struct error *err)
+{
+	const char *name = text_after(json_text(item), "@");
+	const struct json *list = name ? json_member(lists, name) : NULL;
+
+	if (!name || text_is(name, EGRESS_NETWORK) || text_after(name, EGRESS_NETWORK ":"))
+		return true;
+	if (!list)
+		return unknown_list(item->arena, name, lists, err);
+	return !only_names || egress_key_names(NULL, list, &(struct egress_entries){ 0 }, err);
+}
+
+bool egress_check_lists(const struct json *egress, const struct json *lists, struct error *err)
+{
+	json_each(entries, egress) {
+		json_each(item, entries) {
+			if (check_reference(item, lists, text_is(entries->key, "internal"), err))
+				continue;
+			error_wrap(err, "egress.%s", entries->key);
+			return keys_blame(item, err);
+		}
+	}
+	return true;
+}

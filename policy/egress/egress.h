@@ -1,0 +1,57 @@
+/* A tier's egress, as the policy has it. docs/egress.md describes the keys. */
+#pragma once
+
+#include "policy/egress/name.h"
+#include "policy/keys.h"
+
+#define EGRESS_NETWORK "network" /* The list that stands for a container's own subnets. */
+
+enum egress_mode {
+	EGRESS_OPEN,
+	EGRESS_PUBLIC,
+	EGRESS_NONE,
+};
+
+extern const struct strv egress_mode_names;
+
+struct egress_entries {
+	struct egress_targets addresses;
+	struct egress_names names;
+	struct egress_targets network; /* The ports of each @network. */
+	struct strv lists;             /* egress_expand adds their entries to those above. */
+};
+
+struct egress_dns {
+	bool filtered; /* By its own word. Go by egress_filters_dns. */
+	bool pinned;   /* If so, `resolvers` is the whole list, and empty turns DNS off. */
+	struct strv resolvers;
+};
+
+struct egress_policy {
+	enum egress_mode mode;
+	struct egress_entries allow, deny, internal;
+	struct egress_targets internal_ranges;
+	struct egress_dns dns;
+	bool learn;
+	struct json
+	        *lists; /* Those that it has expanded, by name; or NULL. A record stores them. */
+};
+
+/* Whether the policy needs any rules at all; and a gateway. */
+bool egress_restricts(const struct egress_policy *policy);
+bool egress_needs_gateway(const struct egress_policy *policy);
+
+bool egress_filters_dns(const struct egress_policy *policy);
+
+/* Adds what the lists that it names hold. `lists` is as egress_key_lists reads it, or NULL. */
+bool egress_expand(struct arena *arena, struct egress_policy *policy, const struct json *lists,
+                   struct error *err);
+
+/* Fails, with its file and line, at an entry of a tier's "egress" that names none of the lists. */
+bool egress_check_lists(const struct json *egress, const struct json *lists, struct error *err);
+
+key_reader egress_key_entries; /* struct egress_entries */
+key_reader egress_key_names;   /* The same, for names and lists alone. */
+key_reader egress_key_targets; /* struct egress_targets */
+key_reader egress_key_dns;     /* struct egress_dns */
+key_reader egress_key_lists;   /* const struct json *: an object of lists of entries */

@@ -1,0 +1,134 @@
+#include "policy/egress/name.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define MAX_LABEL_LENGTH 63
+#define LABEL_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-_"
+#define WILDCARD "*."
+
+static void lower(char *text)
+{
+	for (; *text; text++)
+		*text = (char)tolower((unsigned char)*text);
+}
+
+static bool is_number(const char *text, size_t length)
+{
+	return length > 0 && strspn(text, "0123456789") >= length;
+}
+
+/* No top-level domain is a number, so no address passes. */
+static bool is_host(const char *text)
+{
+	for (const char *label = text;; label++) {
+		size_t length = strspn(label, LABEL_CHARACTERS);
+
+		if (length == 0 || length > MAX_LABEL_LENGTH)
+			return false;
+		if (label[length] != '.')
+			return !label[length] && !is_number(label, length) &&
+			       strlen(text) <= NAME_MAX_LENGTH;
+		label += length;
+	}
+}
+
+bool name_is_address(const char *text)
+{
+	const char *colon = strchr(text, ':');
+
+	if (strstr(text, "://"))
+		return false;
+	return text[0] == '[' || (colon && strchr(colon + 1, ':')) ||
+	       strspn(text, "0123456789.") == strcspn(text, ":/");
+}
+
+/* The pattern with a plain label for each part that stands for others. */
+static const char *sample_of(struct arena *arena, const char *pattern)
+{
+	char *sample = arena_strdup(arena, pattern);
+
+	if (text_after(sample, WILDCARD))
+		sample[0] = 'x';
+	for (char *at = sample; (at = strstr(at, NAME_NAMESPACE));)
+		memset(at, 'x', strlen(NAME_NAMESPACE));
+	return sample;
+}
+
+static const char *advice_for(const char *text)
+{
+	if (strchr(text, '/'))
+		return "write the host alone, with no scheme or path";
+	if (text[0] == '*' && strchr(":", text[1]))
+		return "for the whole internet, set egress.mode to \"public\"";
+	if (strchr(text, '*') || text[0] == '.')
+		return "a wildcard is a whole first label, as in *.example.com";
+	if (strchr(text, '{'))
+		return "the one placeholder is " NAME_NAMESPACE;
+	for (; *text; text++)
+		if (!isascii(*text))
+			return "write an international name as DNS has it, with xn--";
+	return "write one such as api.example.com, *.example.com or db.example.com:5432";
+}
+
+bool name_parse(struct arena *arena, const char *text, struct egress_name *name, struct error *err)
+{
+	char *ports = arena_strdup(arena, text), *pattern = strsep(&ports, ":");
+	struct egress_name parsed = { .pattern = pattern };
+
+	lower(pattern);
+	if (text_ends(pattern, ".") && !text_is(pattern, WILDCARD))
+		*strrchr(pattern, '.') = '\0';
+	if (strchr(text, '/') || !is_host(sample_of(arena, pattern)))
+		return error_advise(err, advice_for(text), "\"%.100s\" is no host name or address",
+		                    text);
+	if (ports && !egress_parse_ports(arena, ports, &parsed.ports))
+		return error_set(err, "\"%.100s\" needs a port or a range within 1-65535", text);
+	*name = parsed;
+	return true;
+}
+
+char *name_text(struct arena *arena, const struct egress_name *name)
+{
+	return arena_printf(arena, "%s%s", name->pattern, egress_ports_text(arena, &name->ports));
+}
+
+bool name_read_host(const char *text, size_t length, char host[NAME_MAX_LENGTH + 1])
+{
+	if (length > 0 && text[length - 1] == '.')
+		length--;
+	if (length > NAME_MAX_LENGTH || memchr(text, '\0', length))
+		return false;
+	memcpy(host, text, length);
+	host[length] = '\0';
+	lower(host);
+	return is_host(host);
+}
+
+static bool spells(const char *pattern, const char *namespace, const char *host)
+{
+	while (*pattern && host) {
+		const char *rest = *pattern == '{' ? text_after(pattern, NAME_NAMESPACE) : NULL;
+
+		if (rest)
+			host = namespace && *namespace ? text_after(host, namespace) : NULL;
+		else
+			host = *host == *pattern ? host + 1 : NULL;
+		pattern = rest ? rest : pattern + 1;
+	}
+	return host && !*host;
+}
+
+bool name_matches(const char *pattern, const char *namespace, const char *host)
+{
+	const char *domain = text_after(pattern, WILDCARD);
+
+	if (!domain)
+		return spells(pattern, namespace, host);
+	for (const char *dot = strchr(host, '.'); dot; dot = strchr(dot + 1, '.'))
+		if (spells(domain, namespace, dot + 1))
+			return true;
+	return false;
+}

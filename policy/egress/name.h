@@ -1,0 +1,33 @@
+/* Host names, and the patterns for them that a policy has. */
+#pragma once
+
+#include "policy/egress/target.h"
+
+#define NAME_MAX_LENGTH 253
+#define NAME_NAMESPACE "{namespace}"
+
+struct egress_name {
+	const char *pattern; /* In lower case. It may start with "*." and hold NAME_NAMESPACE. */
+	struct egress_target ports; /* Of any address. With none, the entry's list says which. */
+};
+
+struct egress_names {
+	struct egress_name *items;
+	size_t count;
+};
+
+/* Whether the text is meant as an address, if perhaps a wrong one, and so as no name. */
+bool name_is_address(const char *text);
+
+/* PATTERN[:PORT[-PORT]] */
+bool name_parse(struct arena *arena, const char *text, struct egress_name *name, struct error *err);
+char *name_text(struct arena *arena, const struct egress_name *name);
+
+/*
+ * Copies a host name that a workload wrote, in lower case and without a dot at its end. False for
+ * anything else, such as an address or a pattern.
+ */
+bool name_read_host(const char *text, size_t length, char host[NAME_MAX_LENGTH + 1]);
+
+/* `namespace` is the pod's, or NULL. */
+bool name_matches(const char *pattern, const char *namespace, const char *host);

@@ -120,6 +120,18 @@ static bool add_layers(struct binds_survey *s, struct mount_view *view, struct b
 	return true;
 }
 
+/* For a user namespace, Podman 5 binds the image at a temporary path, and names that as the root. */
+static bool is_bound_image(const struct binds_survey *s, const char *mount_id, const char *path)
+{
+	struct mount_view own = { 0 };
+
+	mounts_view(s->arena, &s->mounts, mount_id, path, false, &own);
+	strv_each(alias, &own.aliases)
+		if (paths_is_image(alias))
+			return true;
+	return false;
+}
+
 /* Everything is read from one descriptor, so that all of it is about the same file. */
 static bool examine(struct binds_survey *s, const char *source, struct bind_fact *bind,
                     struct error *err)
@@ -142,7 +154,7 @@ static bool examine(struct binds_survey *s, const char *source, struct bind_fact
 		return true;
 
 	/* An engine has chosen an image's layers, and names them from a folder of its own. */
-	bool image = paths_is_image(path);
+	bool image = paths_is_image(path) || (!bind->mount && is_bound_image(s, mount_id, path));
 
 	if (!image && !add_layers(s, &view, bind, err))
 		return false;

@@ -14,7 +14,7 @@ start_engine() {
 	case $ENGINE in
 	docker*) start_docker "${ENGINE#docker}" "$@" ;;
 	containerd*) start_containerd "${ENGINE#containerd}" ;;
-	podman) start_podman ;;
+	podman*) start_podman "${ENGINE#podman}" ;;
 	esac
 }
 
@@ -30,9 +30,11 @@ stop_engine() {
 }
 
 # policy [JSON]: writes the policy. gVisor's own network stack does not start on every kernel, so
-# passthrough is the default here, and the node lane covers the other.
+# passthrough is the default here, and the node lane covers the other. Podman 5 comes with a runc.
 policy() {
-	write_policy "$(jq '{runtimes: {runsc: {network: "passthrough"}}} * .' <<<"${1:-"{}"}")"
+	local base='{"runsc": {"network": "passthrough"}}'
+	[[ $ENGINE != podman5 ]] || base=$(jq --arg path "$(command -v runc)" '.runc = {$path}' <<<"$base")
+	write_policy "$(jq --argjson runtimes "$base" '{$runtimes} * .' <<<"${1:-"{}"}")"
 }
 
 # tier_policy TIER JSON

@@ -27,7 +27,7 @@ start_network() {
 	need dnsmasq
 	start_engine "{}"
 	# Podman adds --dns to its configured resolvers, where Docker replaces them.
-	[[ $ENGINE != podman ]] || sed -i "/^dns_servers/s/\".*\"/\"$RESOLVER\"/" "$CONTAINERS_CONF"
+	[[ $ENGINE != podman* ]] || sed -i "/^dns_servers/s/\".*\"/\"$RESOLVER\"/" "$CONTAINERS_CONF"
 	start_listeners
 	echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad
 	engine network create --ipv6 --subnet 192.0.2.128/28 --subnet 2001:db8:1::/64 dual

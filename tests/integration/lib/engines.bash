@@ -94,8 +94,14 @@ start_docker() {
 	import_image docker busybox
 }
 
+# podman_config 4|5
 podman_config() {
-	local name
+	local name bin=$RUNTIER_CACHE/podman5/usr/bin network='network_backend = "cni"' engine=
+	if [[ $1 == 5 ]]; then
+		network=$'network_backend = "netavark"\nfirewall_driver = "nftables"'
+		printf -v engine '%s\n' 'lock_type = "file"' "conmon_path = [\"$bin/conmon\"]" \
+			"helper_binaries_dir = [\"$bin\", \"/usr/bin\"]"
+	fi
 	cat <<-EOF
 		[containers]
 		default_ulimits = ["nofile=1024:1024", "nproc=8192:8192"]
@@ -103,26 +109,31 @@ podman_config() {
 		log_driver = "k8s-file"
 		init_path = "/usr/bin/catatonit"
 		[network]
-		network_backend = "cni"
-		network_config_dir = "$ENGINE_DIR/cni"
+		$network
+		network_config_dir = "$ENGINE_DIR/networks"
 		default_subnet = "198.51.100.0/25"
 		[engine]
+		$engine
 		cgroup_manager = "cgroupfs"
 		events_logger = "file"
 		tmp_dir = "/run/${ENGINE_DIR##*/}/libpod"
 		runtime = "runc"
 		runtime_supports_json = ["runc", "crun"$(printf ', "%s"' "${RUNTIER_NAMES[@]}")]
 		[engine.runtimes]
+		runc = ["$(command -v runc)"]
 	EOF
 	for name in "${RUNTIER_NAMES[@]}"; do echo "$name = [\"${RUNTIER%/*}/$name\"]"; done
 }
 
-# start_podman: rootful, with the network 198.51.100.0/25.
+# start_podman [4|5]: rootful, with the network 198.51.100.0/25. Podman 4 has CNI. Podman 5 has
+# netavark and aardvark-dns, and puts its own runc on PATH; runtier runs that only if the policy names it.
 start_podman() {
-	use_engine podman podman || return
+	local version=${1:-4}
+	use_engine "podman${version#4}" podman || return
 	private_tmpfs /var/lib/containers /var/lib/cni
 	export CONTAINERS_CONF=$ENGINE_DIR/containers.conf CONTAINERS_STORAGE_CONF=$ENGINE_DIR/storage.conf
-	podman_config >"$CONTAINERS_CONF"
+	export PODMAN_IGNORE_CGROUPSV1_WARNING=1
+	podman_config "$version" >"$CONTAINERS_CONF"
 	cat >"$CONTAINERS_STORAGE_CONF" <<-EOF
 		[storage]
 		driver = "overlay"
@@ -140,7 +151,9 @@ remove_containers() {
 		ctr tasks list --quiet | xargs -r timeout 60 ctr tasks delete --force
 		ctr containers list --quiet | xargs -r ctr containers delete
 	fi >/dev/null
-	[[ ! -f $ENGINE_DIR/containers.conf ]] || timeout 60 podman rm --all --force --time 0 >/dev/null
+	[[ -f $ENGINE_DIR/containers.conf ]] || return 0
+	timeout 60 podman pod rm --all --force --time 0 >/dev/null
+	timeout 60 podman rm --all --force --time 0 >/dev/null
 }
 
 stop_engines() {

@@ -70,7 +70,7 @@ assert_ended() {
 	wait_until 20 has_ended "$sandbox"
 	assert_equal "$(engine wait it)" 137
 	# This Podman does not say so under runc either.
-	[[ $ENGINE == podman ]] || assert_equal "$(inspect '{{.State.OOMKilled}}')" true
+	[[ $ENGINE == podman* ]] || assert_equal "$(inspect '{{.State.OOMKilled}}')" true
 }
 
 @test "stats are those of the sandbox" {

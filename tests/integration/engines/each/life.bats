@@ -45,7 +45,7 @@ exec_is_clamped() {
 
 @test "a health check is clamped" {
 	launch standard --health-cmd 'probe >/tmp/new && mv /tmp/new /tmp/health' --health-interval 1s
-	[[ $ENGINE != podman ]] || engine healthcheck run it
+	[[ $ENGINE != podman* ]] || engine healthcheck run it
 	wait_until 30 engine exec it test -f /tmp/health
 	run engine exec it cat /tmp/health
 	assert_unprivileged

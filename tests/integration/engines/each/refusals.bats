@@ -14,7 +14,7 @@ refuses() {
 	assert_refused "$1"
 	refute_contains "the workload ran"
 	((status != 127)) || fail "exit status 127 means that the command was not found"
-	[[ $ENGINE == podman ]] || assert_status 125
+	[[ $ENGINE == podman* ]] || assert_status 125
 }
 
 @test "a privileged container is refused" {

@@ -60,7 +60,7 @@ setup() { start_afresh; }
 
 @test "the kernel's files stay masked when the container asks to see them" {
 	local unmask=systempaths=unconfined
-	[[ $ENGINE != podman ]] || unmask=unmask=ALL
+	[[ $ENGINE != podman* ]] || unmask=unmask=ALL
 	run once standard --security-opt $unmask "$IMAGE" sh -c \
 		'stat -c keys=%F /proc/keys; grep " /proc/sys " /proc/mounts'
 	assert_found "keys=character special file"

@@ -14,6 +14,7 @@ struct parser {
 	struct buffer text;
 	size_t counted; /* Newlines are counted up to here. */
 	unsigned line;
+	size_t value_end; /* Where the last whole value ended, or 0 if something has begun since. */
 	struct json *root;
 	struct json *open[JSON_MAX_DEPTH];
 	size_t depth;
@@ -37,6 +38,7 @@ static struct json *add(struct parser *parser, struct json *value)
 	value->line = current_line(parser);
 	value->key = parser->key;
 	parser->key = NULL;
+	parser->value_end = yajl_get_bytes_consumed(parser->yajl);
 	if (parser->depth == 0)
 		parser->root = value;
 	else
@@ -83,6 +85,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 {
 	struct parser *parser = context;
 
+	parser->value_end = 0;
 	parser->key = arena_strndup(parser->arena, (const char *)text, length);
 	if (strlen(parser->key) != length)
 		return error_set(parser->err, "line %u: the key \"%.100s\" goes on past a NUL",
@@ -99,6 +102,7 @@ static int open_container(struct parser *parser, enum json_type type)
 	struct json *container = add(parser, json_new(parser->arena, type));
 
 	parser->open[parser->depth++] = container;
+	parser->value_end = 0;
 	return true;
 }
 
@@ -119,6 +123,7 @@ static int on_end(void *context)
 	const struct json *twin =
 	        closed->type == JSON_OBJECT ? json_find_twin(closed, strcmp) : NULL;
 
+	parser->value_end = yajl_get_bytes_consumed(parser->yajl);
 	if (twin)
 		return error_set(parser->err, "line %u: duplicate key \"%.100s\"%s%.100s",
 		                 twin->line, twin->key, closed->key ? " in " : "",
@@ -157,10 +162,53 @@ static bool check_unicode(struct parser *parser)
 	return true;
 }
 
+/* The first byte from `at` on that is neither white space nor in a comment; or the text's size. */
+static size_t skip_blanks(struct buffer text, size_t at)
+{
+	while (at < text.size) {
+		const char *here = text.data + at;
+		bool comment = at + 1 < text.size && here[0] == '/' && strchr("/*", here[1]);
+
+		if (!comment && !strchr(" \t\r\n", *here))
+			return at;
+		if (!comment) {
+			at++;
+			continue;
+		}
+
+		const char *closer = here[1] == '/' ? "\n" : "*/";
+		const char *end = memmem(here + 2, text.size - at - 2, closer, strlen(closer));
+
+		at = end ? (size_t)(end - text.data) + strlen(closer) : text.size;
+	}
+	return text.size;
+}
+
+/* yajl blames what follows it. Returns the comma's offset, or 0. */
+static size_t find_trailing_comma(const struct parser *parser)
+{
+	struct buffer text = parser->text;
+	size_t comma = skip_blanks(text, parser->value_end);
+
+	if (!parser->value_end || !parser->depth || comma == text.size || text.data[comma] != ',')
+		return 0;
+
+	size_t next = skip_blanks(text, comma + 1);
+
+	return next < text.size && strchr("]}", text.data[next]) ? comma : 0;
+}
+
 static bool run_yajl(struct parser *parser)
 {
 	const unsigned char *bytes = (const unsigned char *)parser->text.data;
 	yajl_status status = yajl_parse(parser->yajl, bytes, parser->text.size);
+	size_t comma = status == yajl_status_error ? find_trailing_comma(parser) : 0;
+
+	if (comma)
+		return error_advise(parser->err, "remove it",
+		                    "line %u: a trailing comma, which JSON does not allow",
+		                    line_at(parser, comma));
+
 	unsigned line = current_line(parser);
 
 	if (status == yajl_status_ok)

@@ -69,6 +69,18 @@ Test(json, handwritten_text_may_have_a_bom_crlf_and_comments)
 	                 "it parsed");
 }
 
+Test(json, names_a_trailing_comma_and_its_line)
+{
+	const struct strv texts = STRV("{\n'a':1,\n}", "[\n[],]", "{'a':\n'b' /* , */ , // c\n\n}",
+	                               "{'a':[\ntrue, /* ] */ ]}");
+
+	strv_each(text, &texts)
+		expect_contains(failure(text, JSON_HANDWRITTEN), "line 2: a trailing comma");
+	expect_contains(failure("[1,,2]", JSON_HANDWRITTEN), "malformed");
+	expect_contains(failure("[,]", JSON_HANDWRITTEN), "malformed");
+	expect_contains(failure("{'a':1, /* }", JSON_HANDWRITTEN), "malformed");
+}
+
 Test(json, changes_members_in_their_place)
 {
 	struct json *object = test_json("{'a':1,'b':null,'c':3}");

@@ -131,14 +131,31 @@ static bool key_host_paths(const struct key *key, const struct json *value, void
 	return true;
 }
 
+/* A number, or text as Kubernetes has it: "0.5" or "500m". -1 for anything else. */
+static double read_cpus(const struct json *value)
+{
+	if (value->type != JSON_STRING)
+		return value->type == JSON_NUMBER ? strtod(value->text, NULL) : -1;
+
+	char *end;
+	double number = strtod(value->text, &end);
+	size_t digits = strspn(value->text, "0123456789.");
+	bool milli = *end == 'm';
+
+	if (!digits || end != value->text + digits || digits + milli != value->length)
+		return -1;
+	return milli ? number / 1000 : number;
+}
+
 static bool key_cpus(const struct key *key, const struct json *value, void *field,
                      struct error *err)
 {
-	double cpus = value->type == JSON_NUMBER ? strtod(value->text, NULL) : -1;
+	double cpus = read_cpus(value);
 
 	(void)key;
 	if (cpus != 0 && (cpus < 0.01 || cpus > 100000))
-		return error_set(err, "must be 0, or a number from 0.01 to 100000");
+		return error_set(
+		        err, "must be 0, or a number from 0.01 to 100000, such as 0.5 or \"500m\"");
 	*(int64_t *)field = (int64_t)(cpus * 2000 + 1) / 2;
 	return true;
 }

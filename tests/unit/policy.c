@@ -41,6 +41,26 @@ Test(policy, a_file_changes_only_what_it_names)
 	cr_expect_eq(policy->tiers[TIER_UNTRUSTED].writable.size, 512 << 20);
 }
 
+Test(policy, cpus_are_read_as_kubernetes_writes_them)
+{
+	static const struct {
+		const char *text;
+		int64_t millicpus;
+	} cases[] = { { "'500m'", 500 }, { "'1500m'", 1500 }, { "'0.5'", 500 },
+		      { "'2'", 2000 },   { "0.5", 500 },      { "'0'", 0 } };
+	const struct strv bad = STRV("'5m'", "'m'", "''", "'-1'", "'1.5.5'", "'500M'", "'nan'",
+	                             "'0x1'", "'500mm'", "'1\\u0000x'", "true");
+	const char *const shape = "{'tiers':{'standard':{'cpus':%s}}}";
+
+	for (size_t i = 0; i < LENGTH(cases); i++)
+		cr_expect_eq(test_policy(arena_printf(test_arena(), shape, cases[i].text))
+		                     ->tiers[TIER_STANDARD]
+		                     .millicpus,
+		             cases[i].millicpus, "%s", cases[i].text);
+	strv_each(text, &bad)
+		expect_contains(failure(arena_printf(test_arena(), shape, text)), "cpus: must be");
+}
+
 Test(policy, errors_give_the_line_and_the_nearest_key)
 {
 	static const char *const cases[][2] = {

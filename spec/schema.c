@@ -139,6 +139,13 @@ static const struct field seccomp[] = {
 	{ 0 },
 };
 
+static const struct field memory_policy[] = {
+	{ "mode", FIELD_TEXT, 0, NULL },
+	{ "nodes", FIELD_TEXT, 0, NULL },
+	{ "flags", FIELD_TEXT, FIELD_LIST, NULL },
+	{ 0 },
+};
+
 const struct field schema_linux[] = {
 	{ "uidMappings", FIELD_OBJECT, FIELD_LIST, id_range },
 	{ "gidMappings", FIELD_OBJECT, FIELD_LIST, id_range },
@@ -154,6 +161,7 @@ const struct field schema_linux[] = {
 	{ "readonlyPaths", FIELD_TEXT, FIELD_LIST, NULL },
 	{ "mountLabel", FIELD_UNREAD, 0, NULL },
 	{ "intelRdt", FIELD_UNREAD, 0, NULL },
+	{ "memoryPolicy", FIELD_OBJECT, 0, memory_policy },
 	{ "personality", FIELD_UNREAD, 0, NULL },
 	{ "timeOffsets", FIELD_UNREAD, 0, NULL },
 	{ 0 },

@@ -13,8 +13,21 @@ static bool claims_pod(const struct engine *engine, const char *annotation)
 	       text_is(annotation, engine->pods.sandbox_id);
 }
 
-static bool is_unwanted(const struct plan *plan, const char *name)
+/* Podman passes its stop signal and timeout on, so that systemd stops the container as it would. */
+static bool says_how_to_stop(const struct json *annotation)
 {
+	const char *value = json_text(annotation);
+	uint64_t number;
+
+	if (text_is(annotation->key, "org.systemd.property.KillSignal"))
+		return text_to_uint(value, &number);
+	return text_is(annotation->key, "org.systemd.property.TimeoutStopUSec") &&
+	       text_to_uint(text_after(value, "uint64 "), &number);
+}
+
+static bool is_unwanted(const struct plan *plan, const struct json *annotation)
+{
+	const char *name = annotation->key;
 	const struct strv steering =
 	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
 	             "module.wasm.*", "org.opencontainers.runc.*");
@@ -24,7 +37,7 @@ static bool is_unwanted(const struct plan *plan, const char *name)
 
 	if (false_pod)
 		return !allowed || plan->runtime.traits->own_kernel;
-	return !allowed && strv_matches(&steering, name);
+	return !allowed && strv_matches(&steering, name) && !says_how_to_stop(annotation);
 }
 
 /* A mistyped runtier.tier would otherwise leave the container on the host's kernel, in silence. */
@@ -45,7 +58,7 @@ static void check_annotations(struct plan *plan, struct json *spec)
 {
 	json_each(annotation, json_copy(plan->arena, json_get(spec, "annotations"))) {
 		refuse_if_unknown(plan, annotation->key);
-		if (is_unwanted(plan, annotation->key))
+		if (is_unwanted(plan, annotation))
 			edit_put(plan, "annotations", annotation->key, NULL);
 	}
 }

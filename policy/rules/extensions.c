@@ -69,13 +69,34 @@ static void forbid(struct plan *plan, const char *section, const char *path, con
 		edit_put(plan, path, name, NULL);
 }
 
+/* These only choose among the NUMA nodes that the container's cpuset has already. */
+static bool is_plain_memory_policy(const struct json *policy)
+{
+	const struct strv keys = STRV("mode", "nodes", "flags");
+	const struct strv modes =
+	        STRV("MPOL_DEFAULT", "MPOL_BIND", "MPOL_INTERLEAVE", "MPOL_WEIGHTED_INTERLEAVE",
+	             "MPOL_PREFERRED", "MPOL_PREFERRED_MANY", "MPOL_LOCAL");
+	const struct strv flags =
+	        STRV("MPOL_F_NUMA_BALANCING", "MPOL_F_RELATIVE_NODES", "MPOL_F_STATIC_NODES");
+
+	json_each(member, policy)
+		if (!strv_has(&keys, member->key))
+			return false;
+	json_each(flag, json_get(policy, "flags"))
+		if (!strv_has(&flags, flag->text))
+			return false;
+	return strv_has(&modes, json_get_text(policy, "mode"));
+}
+
 static void forbid_linux_keys(struct plan *plan, struct json *spec)
 {
 	const struct json *listener = json_get(spec, "linux.seccomp.listenerPath");
 
 	json_each(member, json_get(spec, "linux")) {
-		bool side_door = (text_is(member->key, "netDevices") && member->count) ||
-		                 text_is(member->key, "intelRdt");
+		bool side_door =
+		        (text_is(member->key, "netDevices") && member->count) ||
+		        text_is(member->key, "intelRdt") ||
+		        (text_is(member->key, "memoryPolicy") && !is_plain_memory_policy(member));
 
 		if (member->type != JSON_NULL &&
 		    (side_door || !spec_knows_key("linux", member->key)))

@@ -97,6 +97,9 @@ static const char *namespace_of_sysctl(struct arena *arena, const char *key)
 		return NULL;
 	if (text_after(name, "net."))
 		return "network";
+	/* Each of these limits holds within those of the namespaces above. */
+	if (text_after(name, "user."))
+		return "user";
 	return strv_matches(&ipc, name) ? "ipc" : strv_has(&uts, name) ? "uts" : NULL;
 }
 

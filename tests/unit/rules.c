@@ -273,6 +273,60 @@ Test(rules, annotations_that_steer_a_runtime_go)
 	            "{'mine':'1','run.oci.b':'1'}");
 }
 
+Test(rules, how_podman_stops_a_container_is_still_told_to_systemd)
+{
+	const char *kept = "{'org.systemd.property.KillSignal':'15',"
+	                   "'org.systemd.property.TimeoutStopUSec':'uint64 10000000'}";
+
+	expect_json(hardened(arena_printf(test_arena(), "{'annotations':%s}", kept), "{}",
+	                     "annotations"),
+	            kept);
+	expect_json(hardened("{'annotations':{'org.systemd.property.KillSignal':'[15]',"
+	                     "'org.systemd.property.TimeoutStopUSec':'uint64 1 x',"
+	                     "'org.systemd.property.TasksMax':'uint64 9999'}}",
+	                     "{}", "annotations"),
+	            "{}");
+}
+
+Test(rules, a_memory_policy_passes_while_all_of_it_is_known)
+{
+	static const char *const cases[][2] = {
+		{ "{'mode':'MPOL_INTERLEAVE','nodes':'0-1','flags':['MPOL_F_STATIC_NODES']}", "" },
+		{ "{'mode':'MPOL_FUTURE'}", "spec-key" },
+		{ "{'mode':'MPOL_BIND','flags':['MPOL_F_FUTURE']}", "spec-key" },
+		{ "{'mode':'MPOL_BIND','future':1}", "spec-key" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		const char *change =
+		        arena_printf(test_arena(), "{'linux':{'memoryPolicy':%s}}", cases[i][0]);
+
+		cr_expect_str_eq(refused_by(plan_for("docker-28/default", change, "{}")),
+		                 cases[i][1], "%s", change);
+	}
+}
+
+Test(rules, a_user_sysctl_needs_a_user_namespace_of_the_containers_own)
+{
+	static const char *const cases[][2] = {
+		{ ",{'type':'user'}", "" },
+		{ "", "sysctl" },
+		{ ",{'type':'user','path':'/proc/9/ns/user'}", "foreign-namespace sysctl" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		const char *change = arena_printf(
+		        test_arena(),
+		        "{'linux':{'sysctl':{'user.max_user_namespaces':'0'},'namespaces':["
+		        "{'type':'pid'},{'type':'network'},{'type':'ipc'},{'type':'uts'},"
+		        "{'type':'mount'}%s]}}",
+		        cases[i][0]);
+
+		cr_expect_str_eq(refused_by(plan_for("docker-28/default", change, "{}")),
+		                 cases[i][1], "%s", change);
+	}
+}
+
 static const struct json *clamped(enum spec_kind kind, const char *document)
 {
 	struct plan plan = {

@@ -14,7 +14,7 @@ const struct allowed_group allowed_groups[] = {
 	           "open openat openat2 creat close close_range dup dup2 dup3 fcntl ioctl flock "
 	           "pipe pipe2 sendfile splice tee copy_file_range fallocate truncate ftruncate "
 	           "fsync fdatasync sync syncfs sync_file_range fadvise64 readahead "
-	           "io_setup io_destroy io_submit io_cancel io_getevents" },
+	           "io_setup io_destroy io_submit io_cancel io_getevents io_pgetevents cachestat" },
 	/* Names and attributes of files */
 	{ .names = "stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2 "
 	           "getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir mknod mknodat "
@@ -22,7 +22,8 @@ const struct allowed_group allowed_groups[] = {
 	           "rename renameat renameat2 umask chmod fchmod fchmodat fchmodat2 "
 	           "chown lchown fchown fchownat utime utimes utimensat futimesat "
 	           "getxattr lgetxattr fgetxattr setxattr lsetxattr fsetxattr "
-	           "listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr" },
+	           "listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr "
+	           "getxattrat setxattrat listxattrat removexattrat statmount listmount" },
 	/* Waiting for events */
 	{ .names = "poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait "
 	           "epoll_pwait epoll_pwait2 eventfd eventfd2 signalfd signalfd4 "
@@ -30,7 +31,7 @@ const struct allowed_group allowed_groups[] = {
 	/* Memory */
 	{ .names = "brk mmap munmap mremap mprotect madvise msync mincore membarrier memfd_create "
 	           "mlock mlock2 munlock mlockall munlockall pkey_alloc pkey_free pkey_mprotect "
-	           "map_shadow_stack mseal" },
+	           "map_shadow_stack mseal remap_file_pages process_mrelease" },
 	/* Processes and threads */
 	{ .names = "fork vfork execve execveat exit exit_group wait4 waitid getpid getppid gettid "
 	           "getpgid setpgid getpgrp getsid setsid prctl arch_prctl set_tid_address rseq "
@@ -39,6 +40,8 @@ const struct allowed_group allowed_groups[] = {
 	           "getrlimit setrlimit prlimit64 getrusage times" },
 	/* Debuggers, which see only the container's own processes */
 	{ .names = "ptrace process_vm_readv process_vm_writev" },
+	/* The kernel has a process make this call when the host traces it */
+	{ .names = "uretprobe" },
 	/* Scheduling */
 	{ .names = "sched_yield sched_getaffinity sched_setaffinity sched_getparam sched_setparam "
 	           "sched_getscheduler sched_setscheduler sched_getattr sched_setattr "
@@ -77,7 +80,7 @@ const struct allowed_group allowed_groups[] = {
 	           "ppoll_time64 pselect6_time64 recvmmsg_time64 rt_sigtimedwait_time64 "
 	           "semtimedop_time64 mq_timedsend_time64 mq_timedreceive_time64 utimensat_time64 "
 	           "sched_rr_get_interval_time64 timer_settime64 timer_gettime64 "
-	           "timerfd_settime64 timerfd_gettime64" },
+	           "timerfd_settime64 timerfd_gettime64 io_pgetevents_time64" },
 
 	{ .capability = "CAP_SYS_ADMIN", .names = "mount umount2 sethostname setdomainname" },
 	{ .capability = "CAP_SYS_CHROOT", .names = "chroot" },

@@ -39,9 +39,14 @@ struct narrower {
 	bool raw_sockets;
 };
 
+static bool is_among(const struct strv *sorted, const char *name)
+{
+	return bsearch(&name, sorted->items, sorted->count, sizeof(char *), strv_compare);
+}
+
 static bool is_listed(const struct narrower *n, const char *name)
 {
-	return bsearch(&name, n->listed.items, n->listed.count, sizeof(char *), strv_compare);
+	return is_among(&n->listed, name);
 }
 
 static bool check_action(const char *action, struct error *err)
@@ -224,6 +229,12 @@ static bool spell_out_default(struct narrower *n, const char *action)
 	return true;
 }
 
+static bool answers_enosys(const struct json *profile)
+{
+	return text_is(json_get_text(profile, "defaultAction"), ERRNO) &&
+	       json_get_int(profile, "defaultErrnoRet", EPERM) == ENOSYS;
+}
+
 /*
  * A filter cannot see clone3's flags, so it is never allowed. glibc falls back to clone on ENOSYS
  * alone; with any other answer it cannot make threads.
@@ -234,7 +245,7 @@ static void answer_clone3(struct narrower *n, const struct json *asked, const st
 	struct json *rule = new_rule(n->arena, ERRNO);
 
 	if (is_listed(n, "clone3") || denies(n, first_denial(n, "clone3"), "clone3") ||
-	    (by_errno && json_get_int(narrowed, "defaultErrnoRet", EPERM) == ENOSYS))
+	    answers_enosys(narrowed))
 		return;
 
 	/* A profile that kills for it is stricter, and survives. */
@@ -245,6 +256,49 @@ static void answer_clone3(struct narrower *n, const struct json *asked, const st
 	json_append_text(json_get(rule, "names"), "clone3");
 	json_set_int(rule, "errnoRet", ENOSYS);
 	json_append(n->rules, rule);
+}
+
+/* Those that we know, and deny on purpose: for lack of a capability, or to everyone. Sorted. */
+static struct strv forbidden_calls(struct arena *arena)
+{
+	struct strv names = strv_split(arena, allowed_never, " ");
+
+	for (const struct allowed_group *group = allowed_groups; group->names; group++) {
+		if (!group->capability && !group->only_32bit)
+			continue;
+
+		struct strv words = strv_split(arena, group->names, " ");
+
+		strv_extend(arena, &names, &words);
+	}
+	qsort(names.items, names.count, sizeof(char *), strv_compare);
+	return names;
+}
+
+/*
+ * A call that the profile allows and our list lacks is made to look absent. Programs fall back
+ * from ENOSYS, and take the EPERM of Docker's default for a failure.
+ */
+static void answer_unlisted(struct narrower *n, const struct json *asked,
+                            const struct json *narrowed)
+{
+	if (answers_enosys(narrowed))
+		return;
+
+	struct strv forbidden = forbidden_calls(n->arena), absent = { 0 };
+
+	json_each(rule, json_get(asked, "syscalls")) {
+		if (!profile_permits(json_get_text(rule, "action")) ||
+		    json_count(json_get(rule, "args")))
+			continue;
+		json_each(name, json_get(rule, "names"))
+			if (!is_listed(n, name->text) && !has_cases(name->text) &&
+			    !is_among(&forbidden, name->text) && !text_is(name->text, "clone3") &&
+			    !denies(n, first_denial(n, name->text), name->text))
+				strv_add(n->arena, &absent, name->text);
+	}
+	if (absent.count)
+		json_set_int(add_rule(n, new_rule(n->arena, ERRNO), &absent), "errnoRet", ENOSYS);
 }
 
 struct json *profile_narrow(struct arena *arena, const struct json *profile,
@@ -276,6 +330,7 @@ struct json *profile_narrow(struct arena *arena, const struct json *profile,
 		json_set_int(narrowed, "defaultErrnoRet", ENOSYS);
 	}
 	answer_clone3(&n, profile, narrowed);
+	answer_unlisted(&n, profile, narrowed);
 
 	/* Runtimes always add the native architecture, so an absent list means just that. */
 	if (!profile || (!policy->allow_32bit && json_count(json_get(profile, "architectures"))))

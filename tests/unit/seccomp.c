@@ -164,6 +164,38 @@ Test(seccomp, threads_work_and_the_risky_calls_do_not_whatever_the_engine_sent)
 	}
 }
 
+Test(seccomp, newer_calls_that_are_harmless_stay_allowed)
+{
+	const struct strv calls = STRV("cachestat", "getxattrat", "setxattrat", "listxattrat",
+	                               "removexattrat", "io_pgetevents", "statmount", "listmount",
+	                               "process_mrelease", "remap_file_pages", "uretprobe");
+	struct json *profile = test_json("{'defaultAction':'SCMP_ACT_ERRNO','syscalls':["
+	                                 "{'action':'SCMP_ACT_ALLOW'}]}");
+
+	json_set(json_item(json_get(profile, "syscalls"), 0), "names",
+	         json_from_strv(test_arena(), &calls));
+
+	struct strv kept = profile_allowed_names(test_arena(),
+	                                         narrow(profile, (struct seccomp_policy){ 0 }, ""));
+
+	strv_each(name, &calls)
+		cr_expect(strv_has(&kept, name), "%s", name);
+}
+
+Test(seccomp, a_call_that_only_we_deny_is_absent_so_that_programs_fall_back)
+{
+	const struct strv absent =
+	        STRV("vmsplice", "name_to_handle_at", "memfd_secret", "fanotify_mark");
+	const struct strv forbidden = STRV("chroot", "unshare", "init_module", "swapon");
+	const struct sock_filter *filter =
+	        compile(narrow(profile_of("docker-28"), (struct seccomp_policy){ 0 }, ""));
+
+	strv_each(name, &absent)
+		cr_expect_eq(answer(filter, name, 0, 0), SCMP_ACT_ERRNO(ENOSYS), "%s", name);
+	strv_each(name, &forbidden)
+		cr_expect_eq(answer(filter, name, 0, 0), SCMP_ACT_ERRNO(EPERM), "%s", name);
+}
+
 Test(seccomp, a_call_that_needs_a_capability_follows_it)
 {
 	cr_expect(allows(compile(narrow(profile_of("docker-28"), (struct seccomp_policy){ 0 },
@@ -227,8 +259,10 @@ Test(seccomp, a_profile_that_defers_to_another_process_is_refused)
 Test(seccomp, every_name_in_our_list_is_a_system_call)
 {
 	/* These are newer than libseccomp 2.5.4. */
-	const struct strv recent = STRV("fchmodat2", "map_shadow_stack", "mseal", "futex_wait",
-	                                "futex_wake", "futex_requeue");
+	const struct strv recent =
+	        STRV("fchmodat2", "map_shadow_stack", "mseal", "futex_wait", "futex_wake",
+	             "futex_requeue", "cachestat", "getxattrat", "setxattrat", "listxattrat",
+	             "removexattrat", "statmount", "listmount", "uretprobe");
 
 	for (const struct allowed_group *group = allowed_groups; group->names; group++) {
 		struct strv names = strv_split(test_arena(), group->names, " ");

@@ -13,6 +13,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -92,6 +93,27 @@ int file_in_memory(struct buffer content, int lowest)
 	return fcntl(fd, F_DUPFD, lowest);
 }
 
+/* Those that vouch for the old content, or give it privileges, do not pass to the new. */
+static bool take_extended_attributes(int fd, const char *path)
+{
+	const struct strv left = STRV("security.capability", "security.ima", "security.evm");
+	char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+	ssize_t size = listxattr(path, names, sizeof(names));
+
+	for (const char *name = names; name < names + MAX(size, 0); name += strlen(name) + 1) {
+		if (strv_has(&left, name))
+			continue;
+
+		ssize_t length = getxattr(path, name, value, sizeof(value));
+
+		/* As with the owner, a caller may lack the right. */
+		if ((length < 0 || fsetxattr(fd, name, value, (size_t)length, 0) < 0) &&
+		    errno != EPERM && errno != EACCES && errno != ENOTSUP)
+			return false;
+	}
+	return size >= 0 || errno == ENOTSUP;
+}
+
 static bool take_attributes(int fd, const char *path, mode_t mode)
 {
 	struct stat old;
@@ -100,7 +122,7 @@ static bool take_attributes(int fd, const char *path, mode_t mode)
 		return fchmod(fd, mode) == 0;
 	/* Only root can give a file away. */
 	return (fchown(fd, old.st_uid, old.st_gid) == 0 || errno == EPERM || errno == EINVAL) &&
-	       fchmod(fd, old.st_mode & 0777) == 0;
+	       take_extended_attributes(fd, path) && fchmod(fd, old.st_mode & 0777) == 0;
 }
 
 bool file_replace(const char *path, struct buffer content, mode_t mode,

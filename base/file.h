@@ -39,7 +39,10 @@ enum file_durability {
 	FILE_DURABLE,
 };
 
-/* A file that exists keeps its mode and owner; a new one gets `mode`. A symlink is replaced. */
+/*
+ * A file that exists keeps its mode, owner and extended attributes, such as an ACL or an SELinux
+ * label; a new one gets `mode`. A symlink is replaced.
+ */
 bool file_replace(const char *path, struct buffer content, mode_t mode,
                   enum file_durability durability, struct error *err);
 

@@ -28,10 +28,7 @@ static const struct advice {
 	{ "microk8s", "/var/snap/microk8s/current/args/containerd-template.toml", "", 2, false,
 	  MATCH_SYSTEMD, "microk8s stop && microk8s start" },
 	{ "crio", "/etc/crio/crio.conf.d/50-runtier.conf", "", 0, false,
-	  "runtier knows a pod only under containerd, so here namespace rules and the pod's "
-	  "process "
-	  "cap do not apply, and containers that share a pod's namespaces are refused above "
-	  "trusted",
+	  "CRI-O is not supported: runtier refuses every container that these handlers send",
 	  "systemctl restart crio" },
 };
 

@@ -4,7 +4,7 @@
  * 2.x files merge, but only if they have one version.
  */
 #include <inttypes.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -57,12 +57,23 @@ static bool disables_cri(const struct json *config)
 	       json_has_text(disabled, cri_plugin(3));
 }
 
-/* Only version 1 calls itself plain "github.com/containerd/containerd". */
-static bool merges_drop_ins(const struct change *change, const struct files *files)
+/* From "containerd PACKAGE VERSION REVISION", where each builder names the package; or 0. */
+static int64_t major_version(const struct change *change)
 {
 	const char *says = change->program ? program_version(change->arena, change->program) : NULL;
+	struct strv words = strv_split(change->arena, says ? says : "", " ");
+	const char *version = words.count >= 3 ? words.items[2] : "";
+	char *end;
+	int64_t major = strtoll(version + (*version == 'v'), &end, 10);
 
-	return says ? !strstr(says, "/containerd ") : files->version >= 3;
+	return *end == '.' ? major : 0;
+}
+
+static bool merges_drop_ins(const struct change *change, const struct files *files)
+{
+	int64_t major = major_version(change);
+
+	return major > 0 ? major >= 2 : files->version >= 3;
 }
 
 static bool check_usable(const struct change *change, const struct files *files, struct error *err)
@@ -159,7 +170,10 @@ static bool edit(struct change *change, struct error *err)
 		json_merge(all, json_item(files.configs, i));
 
 	const char *block = make_block(change, own, all, files.version, merges);
+	struct strv table = STRV("plugins", cri_plugin(files.version), "containerd", "runtimes");
 
+	if (*block && !toml_check_open(own, &table, err))
+		return error_wrap(err, "%s", change->path);
 	/* Every release since 1.3 reads version 2. */
 	if (*block && files.version == 0)
 		rest = arena_printf(arena, "%s%sversion = 2\n", rest,

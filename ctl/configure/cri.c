@@ -19,13 +19,17 @@ const struct json *cri_section(const struct json *config, int64_t version)
 	                   "containerd");
 }
 
+/* The default handler's word counts, unless it has none, as gVisor's and Kata's, or is ours. */
 bool cri_uses_systemd(const struct json *section)
 {
 	const char *name = json_get_text(section, "default_runtime_name");
-	const struct json *handler =
-	        json_member(json_member(section, "runtimes"), name ? name : "runc");
+	const struct json *handlers = json_member(section, "runtimes");
+	const struct json *stated =
+	        json_get(json_member(handlers, name ? name : "runc"), "options.SystemdCgroup");
 
-	return json_true(json_get(handler, "options.SystemdCgroup"));
+	if (stated && !strv_has(&target_runtime_names, name))
+		return json_true(stated);
+	return json_true(stated) || json_true(json_get(handlers, "runc.options.SystemdCgroup"));
 }
 
 const char *cri_handler(struct arena *arena, int64_t version, const char *name, bool systemd)

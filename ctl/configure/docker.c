@@ -143,7 +143,7 @@ static bool remove_names(struct change *change, struct json *config, struct erro
 	find_unwanted(change, runtimes);
 	if (change->make_default && fallback && strv_has(&change->removed, fallback))
 		json_put(config, DEFAULT_KEY, NULL);
-	else if (!names_check_default(change, DEFAULT_KEY, fallback, err))
+	else if (!names_check_default(change, change->config, DEFAULT_KEY, fallback, err))
 		return false;
 	strv_each(name, &change->removed)
 		json_put(runtimes, name, NULL);

@@ -38,11 +38,11 @@ bool names_is_installed(struct arena *arena, const char *name)
 	return names_leads_to_runtier(arena, name, target_runtime_path(arena, name));
 }
 
-bool names_check_default(const struct change *change, const char *key, const char *fallback,
-                         struct error *err)
+bool names_check_default(const struct change *change, const char *file, const char *key,
+                         const char *fallback, struct error *err)
 {
 	return !fallback || !strv_has(&change->removed, fallback) ||
 	       error_advise(err, "change that first",
 	                    "%s names %s as its \"%s\", and the engine would not start without it",
-	                    change->config, fallback, key);
+	                    file, fallback, key);
 }

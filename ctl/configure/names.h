@@ -23,5 +23,5 @@ bool names_is_installed(struct arena *arena, const char *name);
 bool names_leads_to_runtier(struct arena *arena, const char *name, const char *path);
 
 /* Fails if the change takes out `fallback`, the default runtime that the file has under `key`. */
-bool names_check_default(const struct change *change, const char *key, const char *fallback,
-                         struct error *err);
+bool names_check_default(const struct change *change, const char *file, const char *key,
+                         const char *fallback, struct error *err);

@@ -46,21 +46,41 @@ static const char *without_blocks(struct arena *arena, const char *text, struct 
 	return rest;
 }
 
-/* A table has one header, so where the file has this one, our lines go under it. */
-static bool add_lines(struct change *change, const char *table, const char *lines,
+/* A table is defined once, so where the file has this one, our lines go with it, in its style. */
+static bool add_lines(struct change *change, const char *table, const struct strv *lines,
                       struct error *err)
 {
 	struct arena *arena = change->arena;
 	const struct json *config = toml_parse(arena, change->after, err);
-	const struct json *found = json_get(config, table);
-	unsigned header = found ? found->line : 0;
+	struct strv names = strv_split(arena, table, "."), block = { 0 };
 
-	if (!config)
+	if (!config || !toml_check_open(config, &names, err))
 		return error_wrap(err, "%s", change->path);
-	change->after =
-	        toml_with_block(arena, change->after, header,
-	                        header ? lines : arena_printf(arena, "[%s]\n%s", table, lines));
+
+	const struct json *found = json_get(config, table);
+	unsigned after = found ? found->line : 0;
+
+	if (!after)
+		strv_add_all(arena, &block, "[", table, "]\n", NULL);
+	strv_each(line, lines)
+		strv_add_all(arena, &block, after && found->text ? found->text : "", line, NULL);
+	change->after = toml_with_block(arena, change->after, after, strv_join(arena, &block, ""));
 	return true;
+}
+
+/* The files that rootful Podman reads, in its order. */
+static struct strv podman_files(struct arena *arena)
+{
+	const char *only = getenv("CONTAINERS_CONF");
+	struct strv files = { 0 };
+
+	if (only && *only) {
+		strv_add(arena, &files, only);
+		return files;
+	}
+	strv_add_all(arena, &files, "/usr/share/containers/containers.conf", SYSTEM_CONFIG, NULL);
+	target_glob(arena, SYSTEM_CONFIG ".d/*.conf", &files);
+	return files;
 }
 
 /* Here and below, `own` is what the file says outside our blocks. */
@@ -84,8 +104,7 @@ static bool add_names(struct change *change, const struct json *own, struct erro
 		if (text_is(by_hand ? entry_path(own, name) : path, links_path(arena, name)))
 			strv_add(arena, &change->links, name);
 	}
-	return change->remove || !lines.count ||
-	       add_lines(change, RUNTIMES, strv_join(arena, &lines, ""), err);
+	return change->remove || !lines.count || add_lines(change, RUNTIMES, &lines, err);
 }
 
 static void find_unwanted(struct change *change, const struct json *old, const struct json *own)
@@ -115,10 +134,42 @@ static bool set_default(struct change *change, const struct json *old, const str
 		                    "%s already sets \"" DEFAULT_KEY "\" to %s", change->path,
 		                    by_hand);
 	if (by_hand)
-		return names_check_default(change, DEFAULT_KEY, by_hand, err);
-	if (change->remove || !(change->make_default || json_get(old, DEFAULT_KEY)))
+		return names_check_default(change, change->path, DEFAULT_KEY, by_hand, err);
+	if (change->remove)
+		return change->make_default || !json_get(old, DEFAULT_KEY) ||
+		       error_advise(err, "add --default to unset that too",
+		                    "%s makes " NAMES_DEFAULT " Podman's default runtime",
+		                    change->path);
+	if (!change->make_default && !json_get(old, DEFAULT_KEY))
 		return true;
-	return add_lines(change, "engine", "runtime = \"" NAMES_DEFAULT "\"\n", err);
+	return add_lines(change, "engine", &(struct strv)STRV("runtime = \"" NAMES_DEFAULT "\"\n"),
+	                 err);
+}
+
+/* Our names are usually in a drop-in, and the default in another of the files that it goes with. */
+static bool check_other_defaults(const struct change *change, struct error *err)
+{
+	struct arena *arena = change->arena;
+	struct strv files = podman_files(arena);
+	const char *own = file_resolve(arena, change->path), *fallback = NULL, *source = NULL;
+	bool is_read = false;
+
+	strv_each(file, &files) {
+		if (text_is(file_resolve(arena, file), own)) {
+			is_read = true;
+			continue;
+		}
+
+		/* One that cannot be read stops Podman with our names or without. */
+		const char *named = json_get_text(
+		        target_read_toml(arena, file, &(struct error){ 0 }), DEFAULT_KEY);
+
+		if (named) {
+			fallback = named;
+			source = file;
+		}
+	}
+	return !is_read || names_check_default(change, source, DEFAULT_KEY, fallback, err);
 }
 
 static bool edit(struct change *change, struct error *err)
@@ -138,7 +189,8 @@ static bool edit(struct change *change, struct error *err)
 		return error_wrap(err, "%s", change->path);
 	change->after = rest;
 	find_unwanted(change, old, own);
-	return add_names(change, own, err) && set_default(change, old, own, err);
+	return add_names(change, own, err) && set_default(change, old, own, err) &&
+	       check_other_defaults(change, err);
 }
 
 /* Podman loads its configuration for any command, and this one touches no storage. */
@@ -155,16 +207,8 @@ static bool inspect(struct change *change, struct error *err)
 {
 	struct arena *arena = change->arena;
 	struct json *merged = json_new(arena, JSON_OBJECT);
-	const char *only = getenv("CONTAINERS_CONF");
-	struct strv files = { 0 };
+	struct strv files = podman_files(arena);
 
-	if (only && *only) {
-		strv_add(arena, &files, only);
-	} else {
-		strv_add_all(arena, &files, "/usr/share/containers/containers.conf", SYSTEM_CONFIG,
-		             NULL);
-		target_glob(arena, SYSTEM_CONFIG ".d/*.conf", &files);
-	}
 	strv_each(file, &files) {
 		const struct json *config = target_read_toml(arena, file, err);
 

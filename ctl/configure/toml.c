@@ -88,13 +88,26 @@ static struct json *enter(struct json *table, const char *name)
 	return inner && inner->type == JSON_OBJECT ? inner : NULL;
 }
 
-/* Reads a dotted key. Returns its last name, with `*table` moved to the table that holds it. */
-static const char *read_key(struct reader *in, struct json **table, unsigned *depth)
+struct tables {
+	struct json **items;
+	size_t count;
+};
+
+/*
+ * Reads a dotted key. Returns its last name, with `*table` moved to the table that holds it. For a
+ * pair's key, `defined` gets the tables that nothing had defined before.
+ */
+static const char *read_key(struct reader *in, struct json **table, unsigned *depth,
+                            struct tables *defined)
 {
-	const char *name = read_name(in);
+	const char *start = in->at, *name = read_name(in);
 
 	while (name && take(in, ".")) {
 		*table = enter(*table, name);
+		if (defined && *table && !(*table)->line && !(*table)->text) {
+			(*table)->text = arena_strndup(in->arena, start, (size_t)(in->at - start));
+			array_push(in->arena, defined, *table);
+		}
 		name = *table && ++*depth < JSON_MAX_DEPTH ? read_name(in) : NULL;
 	}
 	return name;
@@ -122,9 +135,12 @@ static struct json *read_value(struct reader *in, unsigned depth);
 
 static bool read_pair(struct reader *in, struct json *table, unsigned depth)
 {
-	const char *name = read_key(in, &table, &depth);
+	struct tables defined = { 0 };
+	const char *name = read_key(in, &table, &depth, &defined);
 	struct json *value = name && take(in, "=") ? read_value(in, depth + 1) : NULL;
 
+	array_each(dotted, &defined)
+		(*dotted)->line = in->line;
 	if (value)
 		json_put(table, name, value);
 	return value;
@@ -144,6 +160,8 @@ static struct json *read_container(struct reader *in, enum json_type type, unsig
 	struct json *container = json_new(in->arena, type);
 	bool is_array = type == JSON_ARRAY;
 
+	if (!is_array)
+		container->text = TOML_INLINE;
 	for (skip(in, true); !take(in, is_array ? "]" : "}"); skip(in, true)) {
 		if (!(is_array ? read_item : read_pair)(in, container, depth))
 			return NULL;
@@ -175,7 +193,7 @@ static struct json *read_header(struct reader *in, struct json *table)
 {
 	bool is_array = take(in, "[");
 	unsigned depth = 0;
-	const char *name = read_key(in, &table, &depth);
+	const char *name = read_key(in, &table, &depth, NULL);
 
 	if (!name || !take(in, is_array ? "]]" : "]"))
 		return NULL;
@@ -210,6 +228,21 @@ struct json *toml_parse(struct arena *arena, const char *text, struct error *err
 		}
 	}
 	return root;
+}
+
+bool toml_check_open(const struct json *config, const struct strv *names, struct error *err)
+{
+	struct strv path = { 0 };
+
+	for (size_t i = 0; i < names->count && (config = json_member(config, names->items[i]));
+	     i++) {
+		strv_add(config->arena, &path, names->items[i]);
+		if (config->type == JSON_OBJECT && text_is(config->text, TOML_INLINE))
+			return error_advise(err, "write it under a [header]",
+			                    "%s is an inline table, to which no line can add",
+			                    strv_join(config->arena, &path, "."));
+	}
+	return true;
 }
 
 /* JSON's escapes are all valid in TOML. */

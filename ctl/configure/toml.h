@@ -7,11 +7,18 @@
 
 #include "spec/json.h"
 
+#define TOML_INLINE "{"
+
 /*
- * Tables become objects, and a table's `line` is that of its [header], or 0 if it has none.
+ * Tables become objects. A table's `line` is the one after which more of its keys can go: that of
+ * its [header], or the last of the dotted key that made it; or else 0. In the second case its
+ * `text` is how such a key starts, and for an inline table it is TOML_INLINE.
  * Integers and booleans keep their types; any other bare value becomes a string.
  */
 struct json *toml_parse(struct arena *arena, const char *text, struct error *err);
+
+/* Fails if the table with these names, or one above it, is inline, and so can take no more keys. */
+bool toml_check_open(const struct json *config, const struct strv *names, struct error *err);
 
 /* As a TOML string, quotes included. */
 const char *toml_quote(struct arena *arena, const char *text);

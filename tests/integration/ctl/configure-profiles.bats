@@ -123,7 +123,7 @@ no_containers() { [[ -z $(ls /run/runtier/containers) && -z $(podman ps --all --
 	assert_equal "$(<"$LINKS/runtier-coder")" mine
 }
 
-@test "podman: the default stays until --remove, and never replaces the user's own" {
+@test "podman: the default stays until --remove --default, and never replaces the user's own" {
 	with_engine podman
 	for text in '' '[engine]\nnum_locks = 64\n' '[engine.runtimes]\nkata = ["/opt/kata"]\n'; do
 		printf '%b' "$text" | tee original >config
@@ -132,7 +132,8 @@ no_containers() { [[ -z $(ls /run/runtier/containers) && -z $(podman ps --all --
 		grep -qx 'runtime = "runtier"' config
 		configure podman
 		assert_contains "needs no change"
-		configure podman --remove
+		refuses podman "add --default" --remove
+		configure podman --remove --default
 		cmp config original
 	done
 	printf '[engine]\nruntime = "crun"\n' >config

@@ -113,6 +113,15 @@ dump() { run containerd --config config config dump; }
 	grep -q runtier real
 }
 
+@test "a file keeps its extended attributes" {
+	echo '{}' >config
+	python3 -c 'import os; os.setxattr("config", "trusted.label", b"kept\0too")'
+	configure docker
+	assert_success
+	grep -q runtier config
+	python3 -c 'import os; assert os.getxattr("config", "trusted.label") == b"kept\0too"'
+}
+
 @test "a full disk leaves the file as it was" {
 	mount -t tmpfs -o size=8k tmpfs conf.d
 	cd conf.d
@@ -143,6 +152,39 @@ dump() { run containerd --config config config dump; }
 		assert_equal "$(grep -c 'SystemdCgroup = true' <<<"$output")" 5
 	done
 	grep -qF "[$CRI3.containerd.runtimes.runtier]" config
+}
+
+@test "containerd: SystemdCgroup is runc's where the default handler is gVisor's, or ours" {
+	with_engine docker28
+	for default in runsc runtier; do
+		cat >config <<-EOF
+			version = 3
+			[$CRI3.containerd]
+			default_runtime_name = "$default"
+			runtimes.runsc.runtime_type = "io.containerd.runsc.v1"
+			runtimes.runc.runtime_type = "io.containerd.runc.v2"
+			runtimes.runc.options.SystemdCgroup = true
+		EOF
+		configure containerd
+		assert_success
+		dump
+		assert_equal "$(grep -c 'SystemdCgroup = true' <<<"$output")" 5
+	done
+}
+
+@test "containerd: its version is read from any build's line" {
+	local line real=$RUNTIER_CACHE/docker20/usr/bin/containerd
+	with_engine docker20
+	mkdir ../bin
+	for line in "containerd.io 1.7.27 05044ec" "github.com/k3s-io/containerd v1.7.11-k3s2" \
+		"containerd.io v2.1.4 75cb2b7" "github.com/containerd/containerd 2.1.4+unknown"; do
+		printf '#!/bin/sh\n[ "$1" = --version ] || exec %s "$@"\necho containerd %s\n' "$real" "$line" >../bin/containerd
+		chmod +x ../bin/containerd
+		echo 'version = 2' >config
+		PATH=$PWD/../bin:$PATH configure containerd --dry-run
+		# Only 1.x loses its built-in runc handler to ours.
+		if [[ $line == *1.7.* ]]; then assert_contains 'runtimes.runc]'; else refute_contains 'runtimes.runc]'; fi
+	done
 }
 
 @test "containerd: a missing file becomes one that both versions read" {
@@ -212,6 +254,45 @@ dump() { run containerd --config config config dump; }
 	assert_equal "$(grep -c 'engine.runtimes' config) $(grep -vc $'\r$' config)" "1 0"
 }
 
+@test "podman: the names join a table that is made of dotted keys" {
+	local text
+	with_engine podman
+	for text in '[engine]\nruntimes.crun = [\n"/usr/bin/crun",\n]\nnum_locks = 64\n[network]\n' \
+		'engine . "runtimes".crun = ["/usr/bin/crun"]\n[network]\n' 'engine.num_locks = 64\n'; do
+		rm -f config*
+		printf '%b' "$text" >config
+		round_trip podman
+		configure podman --default
+		assert_success
+		python3 -c 'import sys, tomllib
+engine = tomllib.load(open("config", "rb"))["engine"]
+assert engine["runtime"] == "runtier" and engine["runtimes"]["runtier"] == [sys.argv[1]]' "$RUNTIER"
+	done
+}
+
+@test "an inline table, which nothing can join, is refused by name" {
+	printf '[engine]\nruntimes = { crun = ["/usr/bin/crun"] }\n' >config
+	refuses podman "engine.runtimes is an inline table"
+	printf 'engine = { num_locks = 64 }\n' >config
+	refuses podman "engine is an inline table"
+	printf 'version = 2\n[%s.containerd]\nruntimes = { runc = {} }\n' "$CRI2" >config
+	refuses containerd "containerd.runtimes is an inline table"
+}
+
+@test "podman: the default runtime is not removed from under it, whichever file names it" {
+	local ours=/etc/containers/containers.conf.d/50-runtier.conf other
+	private_etc
+	for other in containers.conf containers.conf.d/90-site.conf; do
+		"$RUNTIERCTL" configure podman
+		printf '[engine]\nruntime = "runtier-untrusted"\n' >/etc/containers/$other
+		run -1 "$RUNTIERCTL" configure podman --remove
+		assert_contains "/etc/containers/$other names runtier-untrusted"
+		grep -q runtier-untrusted $ours
+		rm /etc/containers/$other
+	done
+	"$RUNTIERCTL" configure podman --remove
+}
+
 @test "podman: a file that it rejects is left alone" {
 	with_engine podman
 	printf '[engine]\nnum_locks = "many"\n' >config
@@ -232,6 +313,7 @@ dump() { run containerd --config config config dump; }
 		assert_success
 		assert_contains "Add this to /" "$RUNTIER-untrusted" untested
 	done
+	assert_contains "CRI-O is not supported"
 	with_engine docker28
 	"$RUNTIERCTL" configure k0s --json | jq -r .text >config
 	dump

@@ -25,6 +25,7 @@ static const struct key keys[] = {
 	{ "id", key_text, AT(record.id) },
 	{ "root", key_text, AT(record.root) },
 	{ "bundle", key_text, AT(record.bundle) },
+	{ "config", key_text, AT(record.config) },
 	{ "state", key_choice, AT(record.state), .choices = &states },
 	{ "tier", key_choice, AT(level), .choices = &tier_names },
 	{ "tier_source", key_text, AT(record.tier_source) },

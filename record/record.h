@@ -25,6 +25,7 @@ struct record {
 	const char *id;
 	const char *root; /* The runtime's --root with symlinks resolved, or NULL. */
 	const char *bundle;
+	const char *config; /* The spec that --config named in place of the bundle's, or NULL. */
 	enum record_state state;
 
 	struct tier tier;

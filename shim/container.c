@@ -143,7 +143,30 @@ const char *shim_config_path(const struct record *record)
 
 struct json *shim_read_config(struct shim *shim, const struct record *record, struct error *err)
 {
-	return shim_read_document(shim, shim_config_path(record), SPEC_CONFIG, err);
+	return shim_read_document(shim, record->config ? record->config : shim_config_path(record),
+	                          SPEC_CONFIG, err);
+}
+
+/* As crun reads it: from the working directory, but for the usual name. */
+bool shim_take_config_flag(struct shim *shim, struct record *record, struct error *err)
+{
+	const char *given = options_value(&shim->command.options, "config");
+
+	options_drop(shim->arena, &shim->command.options, "config");
+	if (!given || text_is(given, "config.json"))
+		return true;
+
+	const char *path = file_resolve(shim->arena, given);
+
+	if (!path)
+		error_errno(err, "cannot open the spec %s", given);
+	else if (!text_is_utf8(path))
+		error_advise(err, "move it", "the spec's path %s is not UTF-8", path);
+	if (!path || !text_is_utf8(path))
+		return error_rule(err, "bad-command");
+	if (!text_is(path, shim_config_path(record)))
+		record->config = path;
+	return true;
 }
 
 bool shim_clamp(struct shim *shim, struct json *document, enum spec_kind kind, struct error *err)

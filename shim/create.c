@@ -42,7 +42,7 @@ static bool admit(struct shim *shim, struct record *record, struct error *err)
 	if (!decision.policy)
 		return false;
 	decision.bundle = record->bundle = find_bundle(shim, err);
-	if (!decision.bundle)
+	if (!decision.bundle || !shim_take_config_flag(shim, record, err))
 		return false;
 	decision.spec = shim_read_config(shim, record, err);
 	if (!decision.spec)

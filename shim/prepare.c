@@ -2,6 +2,7 @@
 #include "shim/confinement.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -73,6 +74,19 @@ static bool write_spec(const struct plan *plan, const char *path, struct buffer 
 	return in_place || stage_file(stage, path, translated, err);
 }
 
+/* A spec from --config reads as config.json on the stage alone, and neither file changes. */
+static bool stage_other_spec(const struct plan *plan, const char *path, struct buffer hardened,
+                             struct stage *stage, struct error *err)
+{
+	if (spec_shares_mounts(plan->document))
+		return error_refuse(err, "unsupported", "name the spec config.json, in the bundle",
+		                    "with --config, mounts cannot propagate to the host");
+	/* Something has to be there to mount on. */
+	if (access(path, F_OK) < 0 && !file_replace(path, hardened, 0600, FILE_UNTIL_REBOOT, err))
+		return false;
+	return stage_file(stage, path, json_print(plan->document, JSON_LINE), err);
+}
+
 bool shim_prepare(struct shim *shim, struct record *record, struct stage *stage, struct error *err)
 {
 	const struct plan *plan = shim->plan;
@@ -100,5 +114,7 @@ bool shim_prepare(struct shim *shim, struct record *record, struct stage *stage,
 		return false;
 	if (!shim_audit(shim, NULL, err))
 		return false;
+	if (record->config)
+		return stage_other_spec(plan, shim_config_path(record), hardened, stage, err);
 	return write_spec(plan, shim_config_path(record), hardened, stage, err);
 }

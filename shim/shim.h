@@ -71,7 +71,10 @@ bool shim_clamp(struct shim *shim, struct json *document, enum spec_kind kind, s
 int shim_clamp_and_call(struct shim *shim, struct json *document, enum spec_kind kind,
                         struct error *err);
 
-/* The container's hardened spec, from its bundle. */
+/* Notes crun's --config in the record. No runtime gets the flag: each is shown a config.json. */
+bool shim_take_config_flag(struct shim *shim, struct record *record, struct error *err);
+
+/* The container's spec: the hardened one in its bundle, or the one that --config named. */
 struct json *shim_read_config(struct shim *shim, const struct record *record, struct error *err);
 const char *shim_config_path(const struct record *record);
 

@@ -23,13 +23,13 @@ static const struct flag create[] = {
 	{ "bundle", FLAG_VALUE, 'b' },        { "console-socket", FLAG_VALUE, 0 },
 	{ "pidfd-socket", FLAG_VALUE, 0 },    { "pid-file", FLAG_VALUE, 0 },
 	{ "preserve-fds", FLAG_VALUE, 0 },    { "no-pivot", FLAG_SWITCH, 0 },
-	{ "no-new-keyring", FLAG_SWITCH, 0 }, { 0 },
+	{ "no-new-keyring", FLAG_SWITCH, 0 }, { "no-subreaper", FLAG_SWITCH, 0 },
+	{ "config", FLAG_VALUE, 'f' },        { 0 },
 };
 
 static const struct flag run[] = {
 	{ "detach", FLAG_SWITCH, 'd' },
 	{ "keep", FLAG_SWITCH, 0 },
-	{ "no-subreaper", FLAG_SWITCH, 0 },
 	{ 0 },
 };
 
@@ -78,17 +78,12 @@ static const struct flag update[] = {
 };
 
 static const struct flag criu[] = {
-	{ "image-path", FLAG_VALUE, 0 },
-	{ "work-path", FLAG_VALUE, 0 },
-	{ "tcp-established", FLAG_SWITCH, 0 },
-	{ "ext-unix-sk", FLAG_SWITCH, 0 },
-	{ "shell-job", FLAG_SWITCH, 0 },
-	{ "file-locks", FLAG_SWITCH, 0 },
-	{ "manage-cgroups-mode", FLAG_VALUE, 0 },
-	{ "empty-ns", FLAG_LIST, 0 },
-	{ "auto-dedup", FLAG_SWITCH, 0 },
-	{ "lazy-pages", FLAG_SWITCH, 0 },
-	{ 0 },
+	{ "image-path", FLAG_VALUE, 0 },          { "work-path", FLAG_VALUE, 0 },
+	{ "tcp-established", FLAG_SWITCH, 0 },    { "ext-unix-sk", FLAG_SWITCH, 0 },
+	{ "shell-job", FLAG_SWITCH, 0 },          { "file-locks", FLAG_SWITCH, 0 },
+	{ "manage-cgroups-mode", FLAG_VALUE, 0 }, { "empty-ns", FLAG_LIST, 0 },
+	{ "auto-dedup", FLAG_SWITCH, 0 },         { "lazy-pages", FLAG_SWITCH, 0 },
+	{ "network-lock", FLAG_VALUE, 0 },        { 0 },
 };
 
 static const struct flag checkpoint[] = {
@@ -99,15 +94,11 @@ static const struct flag checkpoint[] = {
 };
 
 static const struct flag restore[] = {
-	{ "bundle", FLAG_VALUE, 'b' },
-	{ "console-socket", FLAG_VALUE, 0 },
-	{ "pid-file", FLAG_VALUE, 0 },
-	{ "no-pivot", FLAG_SWITCH, 0 },
-	{ "detach", FLAG_SWITCH, 'd' },
-	{ "no-subreaper", FLAG_SWITCH, 0 },
-	{ "lsm-profile", FLAG_VALUE, 0 },
-	{ "lsm-mount-context", FLAG_VALUE, 0 },
-	{ 0 },
+	{ "bundle", FLAG_VALUE, 'b' },          { "console-socket", FLAG_VALUE, 0 },
+	{ "pid-file", FLAG_VALUE, 0 },          { "no-pivot", FLAG_SWITCH, 0 },
+	{ "detach", FLAG_SWITCH, 'd' },         { "no-subreaper", FLAG_SWITCH, 0 },
+	{ "tcp-close", FLAG_SWITCH, 0 },        { "lsm-profile", FLAG_VALUE, 0 },
+	{ "lsm-mount-context", FLAG_VALUE, 0 }, { 0 },
 };
 
 static const struct flag kill_flags[] = {

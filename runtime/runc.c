@@ -10,6 +10,7 @@
 
 int runc_call(struct call *call, struct error *err)
 {
+	const struct strv crun_only = STRV("tcp-close", "network-lock");
 	struct options *globals = &call->command.globals;
 	const char *manager = options_value(globals, "cgroup-manager");
 
@@ -21,6 +22,17 @@ int runc_call(struct call *call, struct error *err)
 		             "runc has no cgroup manager \"%.100s\"", manager);
 		return -1;
 	}
+	strv_each(flag, &crun_only) {
+		if (options_has(&call->command.options, flag)) {
+			error_refuse(err, "unsupported",
+			             "remove it, or give the tier the runtime crun",
+			             "runc has no --%s", flag);
+			return -1;
+		}
+	}
+	/* crun's create takes it, and it means nothing there. */
+	if (call->command.verb == VERB_CREATE)
+		options_drop(call->arena, &call->command.options, "no-subreaper");
 	options_drop(call->arena, globals, "cgroup-manager");
 	options_drop(call->arena, globals, "log-level");
 	return runtime_forward(call, err);

@@ -23,6 +23,8 @@ Test(command, what_engines_send_goes_on_as_it_came)
 	             "exec --process /f --console-socket /s --detach --pid-file /p id",
 	             "update --resources=- id", "kill --all id 9", "delete --force id",
 	             "ps --format json id", "ps id -e -f", "--rootless=auto features",
+	             "restore --image-path /i --tcp-close --network-lock skip id",
+	             "checkpoint --network-lock nftables id", "create --no-subreaper id",
 	             "checkpoint --image-path /i --leave-running --empty-ns network id");
 
 	strv_each(line, &lines)
@@ -36,6 +38,7 @@ Test(command, every_spelling_becomes_one)
 		  "--root /r create --bundle /b id" },
 		{ "create id -bundle=/b --no-pivot=false", "create --bundle /b id" },
 		{ "create --bundle /a --b=/b -- id", "create --bundle /b id" },
+		{ "run -f /c id", "run --config /c id" },
 		{ "run -d=true id", "run --detach id" },
 		{ "update -r - id", "update --resources=- id" },
 		{ "exec -t -e A=1 -e B=2 id ls --cap X -h",

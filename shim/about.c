@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
 #include "host/node.h"
 
 #define FEATURES_TIMEOUT_MS 10000
@@ -70,15 +69,9 @@ static int ask_runtimes(struct shim *shim, struct buffer *output, struct error *
 	return -1;
 }
 
-static bool is_user(struct json *namespace, void *unused)
-{
-	(void)unused;
-	return text_is(json_text(namespace), "user");
-}
-
 /*
- * The answer shapes the specs that follow, and any container can raise itself to any tier. So it
- * leaves out user namespaces and id-mapped mounts unless every tier's runtime has them.
+ * The answer shapes the specs that follow: without user namespaces in it, the kubelet starts no pod
+ * that wants one. A container may end up on a runtime that lacks a feature, which then refuses it.
  */
 int shim_features(struct shim *shim, struct error *err)
 {
@@ -91,14 +84,6 @@ int shim_features(struct shim *shim, struct error *err)
 
 	if (!features)
 		return -1;
-	for (enum tier_level level = shim->policy->minimum_tier; level < TIER_COUNT; level++) {
-		if (runtime_of(policy_runtime(shim->policy, shim->policy->tiers[level].runtime))
-		            ->has_features)
-			continue;
-		json_filter(json_get(features, "linux.namespaces"), is_user, NULL);
-		json_set(features, "linux.mountExtensions", NULL);
-		json_set(features, "linux.netDevices", NULL);
-	}
 	fputs(json_print(features, JSON_INDENTED).data, stdout);
 	return 0;
 }

@@ -63,6 +63,27 @@ static int64_t find_release(const char *version)
 	return UNDATED_RELEASE;
 }
 
+/* `features` offers these, as runc has them. runsc would pass over some, and fail on the rest. */
+static void refuse_missing_features(struct plan *plan)
+{
+	const struct json *spec = plan->document;
+	const char *remedy = "do without, or use a tier on runc or crun";
+
+	if (plan->pod.role != POD_NONE && spec_namespace(spec, "user")) {
+		plan_refuse(plan,
+		            "remove hostUsers: false, as gVisor's users are not the node's anyway",
+		            "gVisor cannot put a pod in a user namespace");
+		return;
+	}
+	if (json_count(json_get(spec, "linux.netDevices")))
+		plan_refuse(plan, remedy, "gVisor cannot take the host's network devices");
+	json_each(mount, json_get(spec, "mounts"))
+		if (spec_mount_maps_ids(mount))
+			plan_refuse(plan, remedy,
+			            "gVisor cannot make the id-mapped mount at %.200s",
+			            spec_mount_destination(mount));
+}
+
 void runsc_check(const struct runtime_check *check)
 {
 	struct plan *plan = check->plan;
@@ -73,6 +94,7 @@ void runsc_check(const struct runtime_check *check)
 		plan_refuse(plan, "use an engine that runs as root",
 		            "a rootless runsc cannot put its sandbox in a cgroup, so nothing would "
 		            "bound it");
+	refuse_missing_features(plan);
 	if (!read_version(check, &version, &err)) {
 		plan_refuse_error(plan, &err);
 		return;

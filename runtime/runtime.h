@@ -43,7 +43,7 @@ struct runtime {
 	                    */
 	bool kept;         /* Its containers end with their keepers. */
 	bool fixed_limits; /* It cannot change those of a running container. */
-	bool has_features; /* It may have the verb, and supports what that reports. */
+	bool has_features; /* It may have the verb. */
 
 	/* Adds the refusals that are this runtime's own. May be NULL. */
 	void (*check)(const struct runtime_check *check);
@@ -59,6 +59,9 @@ struct runtime {
 
 	/* Carries out a verb. Returns its exit status, or -1 with an error. */
 	int (*call)(struct call *call, struct error *err);
+
+	/* Whether this release can change limits after all, despite `fixed_limits`. May be NULL. */
+	bool (*can_update)(const struct runtime_config *config);
 
 	/* Whether its network stack sends frames, past the host's. May be NULL. */
 	bool (*sends_frames)(const struct runtime_config *config);

@@ -76,7 +76,10 @@ static bool changes_nothing(const struct json *asked, const struct json *current
 
 static bool needs_runtime(struct shim *shim, const struct json *resources)
 {
-	if (!runtime_of(&shim->record->runtime)->fixed_limits)
+	const struct runtime_config *config = &shim->record->runtime;
+	const struct runtime *runtime = runtime_of(config);
+
+	if (!runtime->fixed_limits || (runtime->can_update && runtime->can_update(config)))
 		return true;
 
 	const struct json *spec = shim_read_config(shim, shim->record, &(struct error){ 0 });

@@ -9,4 +9,5 @@ libruntier_a_SOURCES += \
 	runtime/runsc/runsc.c runtime/runsc/runsc.h \
 	runtime/runsc/sandbox.c \
 	runtime/runsc/stage.c \
-	runtime/runsc/translate.c
+	runtime/runsc/translate.c \
+	runtime/runsc/update.c

@@ -130,10 +130,7 @@ static int call_runsc(struct call *call, struct error *err)
 	case VERB_UPDATE:
 		/* A member's limits count through its pod's cgroup, which the kubelet resizes
 		 * itself. */
-		if (member)
-			return 0;
-		return runsc_unsupported("change the limits of a running container",
-		                         "create it again with the new limits", err);
+		return member ? 0 : runsc_update(call, err);
 	case VERB_CHECKPOINT:
 	case VERB_RESTORE:
 		return runsc_unsupported("use runc's checkpoints",
@@ -167,5 +164,6 @@ const struct runtime runtime_runsc = {
 	.stage = runsc_stage,
 	.translate = runsc_translate,
 	.call = call_runsc,
+	.can_update = runsc_can_update,
 	.sends_frames = runsc_sends_frames,
 };

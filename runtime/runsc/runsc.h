@@ -17,6 +17,10 @@ int runsc_sandbox_create(struct call *call, struct error *err);
 int runsc_kill(struct call *call, struct error *err);
 int runsc_resume(struct call *call, struct error *err);
 
+/* update.c */
+bool runsc_can_update(const struct runtime_config *config);
+int runsc_update(struct call *call, struct error *err);
+
 /* delete.c */
 int runsc_delete(struct call *call, struct error *err);
 

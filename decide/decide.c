@@ -85,6 +85,15 @@ static void list_private(struct survey *survey, const struct decision *decision)
 		add_runtime(survey, *config);
 }
 
+/* Its pods would pass for lone containers, and so miss their namespace's floor. */
+static bool refuse_crio(const struct decision *decision, struct error *err)
+{
+	return decision->request.from_cri ||
+	       !spec_annotation(decision->spec, engine_crio.spec_mark) ||
+	       error_refuse(err, "unsupported", "run the node on containerd",
+	                    "CRI-O is not supported");
+}
+
 bool decide(struct arena *arena, const struct decision *decision, struct plan *plan,
             struct error *err)
 {
@@ -102,6 +111,8 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 		.pod = choice_find_pod(decision->spec, decision->request.from_cri),
 		.restore = decision->restore,
 	};
+	if (!refuse_crio(decision, err))
+		return false;
 	if (!find_sandbox(plan, decision, &sandbox, err) ||
 	    !choice_make(policy, &request, decision->spec, sandbox ? &sandbox->tier.level : NULL,
 	                 &plan->choice, err))

@@ -11,6 +11,7 @@ struct engine {
 	const char *name;        /* As reports give it. */
 	const char *bundle_mark; /* A part of the path of each of its bundles. */
 	const char *root_mark;   /* A glob for the --root that it passes. */
+	const char *spec_mark;   /* An annotation that it alone gives every container. */
 
 	struct strv state_trees;     /* Where it keeps everyone's secrets, by default. */
 	struct strv container_files; /* What it makes there for a container to mount. */

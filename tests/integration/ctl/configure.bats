@@ -178,6 +178,7 @@ dump() { run containerd --config config config dump; }
 	mkdir ../bin
 	for line in "containerd.io 1.7.27 05044ec" "github.com/k3s-io/containerd v1.7.11-k3s2" \
 		"containerd.io v2.1.4 75cb2b7" "github.com/containerd/containerd 2.1.4+unknown"; do
+		# shellcheck disable=SC2016 # the script's own arguments
 		printf '#!/bin/sh\n[ "$1" = --version ] || exec %s "$@"\necho containerd %s\n' "$real" "$line" >../bin/containerd
 		chmod +x ../bin/containerd
 		echo 'version = 2' >config

@@ -27,11 +27,11 @@ teardown() { remove_containers; }
 }
 
 @test "untrusted reaches its resolver's port 53 and nothing else" {
-	local resolver=$RESOLVER
+	local asked=$RESOLVER
 	# There the container asks aardvark-dns, at the network's gateway.
-	[[ $ENGINE != podman5 ]] || resolver=192.0.2.129
+	[[ $ENGINE != podman5 ]] || asked=192.0.2.129
 	from untrusted "blocked "{tcp,udp}" "{"$NEAR","$NEAR6","$RESOLVER"}" 9000" \
-		"open tcp $resolver 53" "blocked tcp $OTHER_RESOLVER 53"
+		"open tcp $asked 53" "blocked tcp $OTHER_RESOLVER 53"
 }
 
 @test "deny closes ranges and ports, on IPv4 and IPv6" {

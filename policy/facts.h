@@ -26,6 +26,8 @@ struct bind_fact {
 	bool found;
 	mode_t mode;
 	struct owner owner;
+	struct owner user; /* The final one, as the source has it: an id-mapped mount shifts ids. */
+	int64_t root_uid;  /* The container's root, likewise. */
 	dev_t device, special_device;
 	ino_t inode;
 	struct strv aliases;    /* The host's other names for it, for mounts beneath it, and for an
@@ -57,6 +59,7 @@ struct device_fact {
 enum namespace_owner {
 	NAMESPACE_OWN, /* New, or made by the engine for this container. */
 	NAMESPACE_HOST,
+	NAMESPACE_POD, /* Shown to be that of its Podman pod's sandbox. */
 	NAMESPACE_OTHER,
 };
 

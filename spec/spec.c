@@ -67,6 +67,22 @@ int64_t spec_host_id(const struct json *spec, const char *map, int64_t id)
 	return -1;
 }
 
+int64_t spec_source_id(const struct json *spec, const struct json *mount, const char *map,
+                       int64_t host_id)
+{
+	const struct json *ranges = json_member(mount, map);
+
+	if (!spec_mount_maps_ids(mount))
+		return host_id;
+	json_each(range, json_count(ranges) ? ranges : json_member(json_get(spec, "linux"), map)) {
+		int64_t first = json_get_int(range, "hostID", 0);
+
+		if (host_id >= first && host_id - first < json_get_int(range, "size", 0))
+			return json_get_int(range, "containerID", 0) + host_id - first;
+	}
+	return -1;
+}
+
 bool spec_shares_mounts(const struct json *spec)
 {
 	const char *root = json_get_text(spec, "linux.rootfsPropagation");

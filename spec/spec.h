@@ -35,6 +35,10 @@ bool spec_holds_capability(const struct json *process, const char *name);
 /* What a user or group id is on the host, or -1. `map` is "uidMappings" or "gidMappings". */
 int64_t spec_host_id(const struct json *spec, const char *map, int64_t id);
 
+/* The id that a file in a bind's source needs in order to belong to the host's `host_id`, or -1. */
+int64_t spec_source_id(const struct json *spec, const struct json *mount, const char *map,
+                       int64_t host_id);
+
 /* Whether any mount made in the container would appear on the host. */
 bool spec_shares_mounts(const struct json *spec);
 

@@ -120,7 +120,8 @@ static bool add_layers(struct binds_survey *s, struct mount_view *view, struct b
 	return true;
 }
 
-/* For a user namespace, Podman 5 binds the image at a temporary path, and names that as the root. */
+/* For a user namespace, Podman 5 binds the image at a temporary path, and names that as the root.
+ */
 static bool is_bound_image(const struct binds_survey *s, const char *mount_id, const char *path)
 {
 	struct mount_view own = { 0 };
@@ -188,6 +189,14 @@ static bool survey_root(struct binds_survey *s, const struct survey *survey, str
 	return examine(s, facts->rootfs, &facts->root, err);
 }
 
+static void map_ids(const struct json *spec, struct owner user, struct bind_fact *bind)
+{
+	bind->user.uid = spec_source_id(spec, bind->mount, "uidMappings", user.uid);
+	bind->user.gid = spec_source_id(spec, bind->mount, "gidMappings", user.gid);
+	bind->root_uid = spec_source_id(spec, bind->mount, "uidMappings",
+	                                spec_host_id(spec, "uidMappings", 0));
+}
+
 bool survey_binds(const struct survey *survey, struct facts *facts, struct error *err)
 {
 	struct binds_survey s = { .arena = survey->arena };
@@ -201,6 +210,7 @@ bool survey_binds(const struct survey *survey, struct facts *facts, struct error
 		                               given ? given : "");
 		struct bind_fact bind = { .mount = mount, .path = path_clean(s.arena, source) };
 
+		map_ids(survey->spec, facts->user, &bind);
 		if (facts->local && !examine(&s, source, &bind, err))
 			return false;
 		array_push(s.arena, &facts->binds, bind);

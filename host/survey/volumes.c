@@ -61,9 +61,9 @@ static bool is_new_volume(const struct survey *survey, const struct facts *facts
 
 	/* Root would have written to anyone's. */
 	if (!survey->tier->non_root || spec_mount_is_read_only(bind->mount) ||
-	    (bind->owner.uid != spec_host_id(survey->spec, "uidMappings", 0) &&
+	    (bind->owner.uid != bind->root_uid &&
 	     json_get_int(survey->spec, "process.user.uid", 0) != 0) ||
-	    facts_permit(bind->owner, bind->mode, facts->user, S_IWOTH | S_IXOTH))
+	    facts_permit(bind->owner, bind->mode, bind->user, S_IWOTH | S_IXOTH))
 		return false;
 	engines_each(engine)
 		engines_own |=

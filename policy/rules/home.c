@@ -14,8 +14,7 @@ static bool is_users_folder(const struct plan *plan, const struct json *mount, c
 		if (bind->mount == mount && !spec_mount_is_read_only(mount) &&
 		    text_is(spec_mount_destination(mount), path))
 			return bind->new_volume ||
-			       facts_permit(bind->owner, bind->mode, plan->facts->user,
-			                    S_IWOTH | S_IXOTH);
+			       facts_permit(bind->owner, bind->mode, bind->user, S_IWOTH | S_IXOTH);
 	return false;
 }
 

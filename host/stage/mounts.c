@@ -13,10 +13,11 @@
 #include "host/node.h"
 
 /* An owner other than root may be using it from another container, and stays in by its group. */
-static bool give_volume(const struct plan *plan, int fd, const struct stat *status)
+static bool give_volume(const struct plan *plan, const struct bind_fact *bind, int fd,
+                        const struct stat *status)
 {
-	struct owner user = plan->facts->user;
-	bool roots = status->st_uid == spec_host_id(plan->document, "uidMappings", 0);
+	struct owner user = bind->user;
+	bool roots = status->st_uid == bind->root_uid;
 
 	if (fchownat(fd, "", (uid_t)user.uid, roots ? (gid_t)user.gid : status->st_gid,
 	             AT_EMPTY_PATH) < 0)
@@ -52,7 +53,7 @@ static bool pin(struct stage *stage, const struct plan *plan, const struct bind_
 		return false;
 	if (mount(file_fd_link(stage->arena, fd), place, NULL, flags, NULL) < 0)
 		return error_errno(err, "cannot pin the bind source %s", bind->path);
-	if (bind->new_volume && !give_volume(plan, fd, &now))
+	if (bind->new_volume && !give_volume(plan, bind, fd, &now))
 		return error_errno(err, "cannot give the new volume %s to the container's user",
 		                   bind->path);
 	if (bind->mount)

@@ -82,3 +82,6 @@ bool engine_may_be_socket(const char *name);
 
 /* Whether a runtime's --root, which may be NULL, is that of containerd's CRI plugin. */
 bool engine_root_is_cri(const char *root);
+
+/* The id of the Podman pod that a spec's cgroupsPath lies in, with that pod's cgroup; or NULL. */
+const char *engine_podman_pod(struct arena *arena, const char *cgroups_path, const char **cgroup);

@@ -1,15 +1,44 @@
+/* Podman, which marks a pod's containers only by their cgroup and by CRI-O's name for a sandbox. */
 #include "engine/engine.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+
+#define ID_LENGTH 64
+#define SLICE_MARK "-libpod_pod_"
 
 const struct engine engine_podman = {
 	.name = "podman",
 	.bundle_mark = "-containers/",
 	.state_trees = STRV("/var/lib/containers"),
 	.container_files = STRV("volumes/*/_data", "*-containers/*/userdata/*"),
-	.made_roots = STRV("*-containers/*/rootfs"),
+	/* Podman 5 lays an infra container's root over an empty folder. */
+	.made_roots = STRV("*-containers/*/rootfs", "libpod/infra-container",
+	                   "libpod/tmp/infra-container"),
 	.images = STRV("overlay/*/merged", "overlay/*/diff", "vfs/dir/*", "btrfs/subvolumes/*",
 	               "zfs/graph/*"),
 	.volume = { "volumes/*/_data", "*-containers/*" },
 	.init_programs = STRV("catatonit"),
 	.sockets = STRV("podman.sock"),
 	.custom_sockets = STRV("*podman*.sock"),
+	.pods = { .sandbox_id = "io.kubernetes.cri-o.SandboxID" },
 };
+
+/* PARENT/POD/libpod-ID or, under systemd, PARENT-libpod_pod_POD.slice:libpod:ID */
+const char *engine_podman_pod(struct arena *arena, const char *cgroups_path, const char **cgroup)
+{
+	const char *colon = strchr(cgroups_path, ':');
+	const char *parent =
+	        colon ? arena_strndup(arena, cgroups_path, (size_t)(colon - cgroups_path))
+	              : path_parent(arena, path_clean(arena, cgroups_path));
+	const char *id =
+	        colon ? text_after(strstr(parent, SLICE_MARK), SLICE_MARK) : path_base(parent);
+
+	if (!id || strspn(id, "0123456789abcdef") != ID_LENGTH ||
+	    !text_is(id + ID_LENGTH, colon ? ".slice" : ""))
+		return NULL;
+	*cgroup = parent;
+	return arena_strndup(arena, id, ID_LENGTH);
+}

@@ -7,6 +7,8 @@
 #include "policy/profiles.h"
 #include "spec/spec.h"
 
+#define SHORT_ID_LENGTH 12
+
 const struct strv choice_annotations =
         STRV(ANNOTATION_TIER, ANNOTATION_WRITABLE, ANNOTATION_PROFILE, ANNOTATION_LIFETIME);
 
@@ -24,6 +26,20 @@ struct pod choice_find_pod(const struct json *spec, bool from_cri)
 		.name = spec_annotation(spec, cri->pods.name),
 		.uid = spec_annotation(spec, cri->pods.uid),
 	};
+}
+
+/* The infra container is the one in the pod's cgroup that names no sandbox. */
+struct pod choice_find_podman_pod(const struct json *spec)
+{
+	const char *path = json_get_text(spec, "linux.cgroupsPath");
+	struct pod pod = { .sandbox_id = spec_annotation(spec, engine_podman.pods.sandbox_id) };
+
+	pod.uid = path ? engine_podman_pod(spec->arena, path, &pod.cgroup) : NULL;
+	if (!pod.uid)
+		return (struct pod){ POD_NONE };
+	pod.role = pod.sandbox_id ? POD_MEMBER : POD_SANDBOX;
+	pod.name = arena_strndup(spec->arena, pod.uid, SHORT_ID_LENGTH);
+	return pod;
 }
 
 static bool read_name(const char *name, const char *origin, enum tier_level *level,
@@ -120,5 +136,22 @@ bool choice_make(const struct policy *policy, const struct tier_request *request
 	if (annotation && asked != made.level)
 		made.ignored = tier_name(asked);
 	*choice = made;
+	return true;
+}
+
+/* Each of its containers has a caller of its own, whose floor and profile hold as anywhere. */
+bool choice_join_podman_pod(const struct tier *pod_tier, struct tier_choice *choice,
+                            struct error *err)
+{
+	if (choice->level > pod_tier->level)
+		return error_refuse(
+		        err, "pod", "create the pod at that tier, or run it outside one",
+		        "the pod is of tier %s, and this container must have %s (by %s)",
+		        tier_name(pod_tier->level), tier_name(choice->level), choice->source);
+	if (choice->profile && !text_is(choice->profile->name, pod_tier->profile))
+		return error_refuse(err, "pod", "create the pod with that profile",
+		                    "this container asks for the profile %s, which its pod lacks",
+		                    choice->profile->name);
+	*choice = (struct tier_choice){ pod_tier->level, "pod", .ignored = choice->ignored };
 	return true;
 }

@@ -21,7 +21,14 @@ enum pod_role {
 struct pod {
 	enum pod_role role;
 	const char *sandbox_id, *namespace, *name, *uid;
+	const char *cgroup; /* Set for a Podman pod alone, which has no namespace. */
 };
+
+/* Only there does something other than the caller say what the pod is, and choose its values. */
+static inline bool choice_is_kubernetes(const struct pod *pod)
+{
+	return pod->role != POD_NONE && !pod->cgroup;
+}
 
 /* What the caller asked for. */
 struct tier_request {
@@ -43,7 +50,14 @@ struct tier_choice {
 /* Anyone can set Kubernetes' annotations under another engine, so there they name no pod. */
 struct pod choice_find_pod(const struct json *spec, bool from_cri);
 
-/* `pod_tier` is the tier of a member's sandbox, or NULL. `spec` may be NULL. */
+/* The Podman pod that a spec claims to be in. Anyone can make the claim. */
+struct pod choice_find_podman_pod(const struct json *spec);
+
+/* For a member of one: turns the choice that it would have had alone into its pod's, or refuses. */
+bool choice_join_podman_pod(const struct tier *pod_tier, struct tier_choice *choice,
+                            struct error *err);
+
+/* `pod_tier` is the tier of a Kubernetes member's sandbox, or NULL. `spec` may be NULL. */
 bool choice_make(const struct policy *policy, const struct tier_request *request,
                  const struct json *spec, const enum tier_level *pod_tier,
                  struct tier_choice *choice, struct error *err);

@@ -61,6 +61,30 @@ Test(policy, cpus_are_read_as_kubernetes_writes_them)
 		expect_contains(failure(arena_printf(test_arena(), shape, text)), "cpus: must be");
 }
 
+#define POD_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+Test(policy, a_podman_pod_is_known_by_its_cgroup_under_either_manager)
+{
+	static const char *const cases[][2] = {
+		{ "/libpod_parent/" POD_ID "/libpod-1", "/libpod_parent/" POD_ID },
+		{ "user-libpod_pod_" POD_ID ".slice:libpod:1", "user-libpod_pod_" POD_ID ".slice" },
+		{ "/libpod_parent/libpod-" POD_ID, "none" },
+		{ "/libpod_parent/" POD_ID "/../libpod-1", "none" },
+		{ "/libpod_parent/" POD_ID "0/libpod-1", "none" },
+		{ "machine.slice:libpod:" POD_ID, "none" },
+		{ "machine-libpod_pod_1.slice:libpod:1", "none" },
+		{ "", "none" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct pod pod = choice_find_podman_pod(test_json(
+		        arena_printf(test_arena(), "{'linux':{'cgroupsPath':'%s'}}", cases[i][0])));
+
+		cr_expect_str_eq(pod.role == POD_SANDBOX ? pod.cgroup : "none", cases[i][1]);
+		cr_expect(!pod.namespace && !choice_is_kubernetes(&pod));
+	}
+}
+
 Test(policy, errors_give_the_line_and_the_nearest_key)
 {
 	static const char *const cases[][2] = {

@@ -41,6 +41,7 @@ static const struct key keys[] = {
 	{ "pod.namespace", key_text, AT(record.pod.namespace) },
 	{ "pod.name", key_text, AT(record.pod.name) },
 	{ "pod.uid", key_text, AT(record.pod.uid) },
+	{ "pod.cgroup", key_text, AT(record.pod.cgroup) },
 	{ "first.fresh_home", key_bool, AT(record.first.fresh_home) },
 	{ "first.home", key_text, AT(record.first.home) },
 	{ "first.uid", COUNT(first.uid) },

@@ -37,7 +37,8 @@ static bool check_cgroups(struct record *record, struct error *err)
 	if (!cgroups_check(arena, &record->cgroups, &record->host_limits, err))
 		return false;
 	return !record->host_pod_pids ||
-	       cgroups_cap_pod(arena, &record->cgroups, record->host_pod_pids, err);
+	       cgroups_cap_pod(arena, &record->cgroups, record->pod.cgroup, record->host_pod_pids,
+	                       err);
 }
 
 /* Docker rewrites resolv.conf after create, and its own resolver forwards to those it replaced. */

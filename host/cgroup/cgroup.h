@@ -68,9 +68,10 @@ void cgroups_thaw(int freezer);
 /* How many processes the kernel has killed for lack of memory, on the whole node; or -1. */
 int64_t cgroups_memory_kills(struct arena *arena);
 
-/* Lowers pids.max of the pod's cgroup above them, and never raises it. */
-bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
-                     struct error *err);
+/* Lowers pids.max of the pod's cgroup above them, and never raises it. `named` is NULL under
+ * Kubernetes. */
+bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, const char *named,
+                     int64_t cap, struct error *err);
 
 /* Removes those that carry the container's id, once their last processes have ended. */
 void cgroups_remove(struct arena *arena, const struct strv *cgroups, const char *id);

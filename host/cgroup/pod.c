@@ -9,6 +9,7 @@
 #include "base/spawn.h"
 #include "base/text.h"
 #include "engine/engine.h"
+#include "host/node.h"
 
 #define SYSTEMCTL_TIMEOUT_MS 30000
 
@@ -25,10 +26,10 @@ static void write_pids(const char *path, int64_t cap)
 /* systemd puts a slice's files back to what it knows at every reload, so it has to be told. */
 static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, struct error *err)
 {
-	struct strv argv = STRV(access("/usr/bin/systemctl", X_OK) == 0 ? "/usr/bin/systemctl"
-	                                                                : "/bin/systemctl",
-	                        "set-property", "--runtime", "--", slice,
-	                        arena_printf(arena, "TasksMax=%" PRId64, cap));
+	struct strv argv = STRV(
+	        access("/usr/bin/systemctl", X_OK) == 0 ? "/usr/bin/systemctl" : "/bin/systemctl",
+	        node_is_rootless() ? "--user" : "--system", "set-property", "--runtime", "--",
+	        slice, arena_printf(arena, "TasksMax=%" PRId64, cap));
 	struct buffer output, errors;
 	int status = spawn_wait(
 	        arena, &(struct spawn){ &argv, SYSTEMCTL_TIMEOUT_MS, &output, &errors }, err);
@@ -38,15 +39,19 @@ static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, st
 	return status == 0;
 }
 
-bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, int64_t cap,
-                     struct error *err)
+bool cgroups_cap_pod(struct arena *arena, const struct strv *cgroups, const char *named,
+                     int64_t cap, struct error *err)
 {
+	const struct strv name = STRV(named ? path_base(named) : "");
 	const char *pod = cgroups_find_above(arena, cgroups_path(arena, cgroups, "pids"),
-	                                     &engine_kubernetes.pods.cgroups);
+	                                     named ? &name : &engine_kubernetes.pods.cgroups);
 
 	if (!pod)
 		return error_advise(
-		        err, "turn on the kubelet's cgroupsPerQOS, or set the tier's pod_pids to 0",
+		        err,
+		        named ? "let Podman manage cgroups, or set the tier's pod_pids to 0"
+		              : "turn on the kubelet's cgroupsPerQOS, or set the tier's pod_pids "
+		                "to 0",
 		        "the pod has no cgroup of its own to cap");
 
 	int64_t limit = cgroups_pids_max(arena, pod);

@@ -14,9 +14,14 @@
 
 int64_t lifetime_deadline(const struct plan *plan)
 {
-	if (plan->pod.role == POD_MEMBER)
-		return plan->pod_deadline;
-	return plan->lifetime ? clock_ms() + plan->lifetime * 1000 : 0;
+	int64_t own = plan->lifetime ? clock_ms() + plan->lifetime * 1000 : 0;
+	int64_t pods = plan->pod_deadline;
+
+	/* Under Podman a member has annotations of its own, which may shorten its time. */
+	if (plan->pod.role == POD_MEMBER &&
+	    (choice_is_kubernetes(&plan->pod) || (pods && (!own || pods < own))))
+		return pods;
+	return own;
 }
 
 /* A pause container ends at SIGTERM, and would cut the others' time short. */

@@ -64,7 +64,7 @@ const char *report_pod_text(const struct json *object)
 
 	if (!json_get(object, "pod"))
 		return NULL;
-	return arena_printf(object->arena, "%s/%s%s", namespace ? namespace : "?",
-	                    name ? name : "?",
+	return arena_printf(object->arena, "%s%s%s%s", namespace ? namespace : "",
+	                    namespace ? "/" : "", name ? name : "?",
 	                    json_true(json_get(object, "pod.sandbox")) ? " (sandbox)" : "");
 }

@@ -23,11 +23,23 @@ static bool is_in(const char *process, const char *name, const struct stat *name
 	       own.st_ino == namespace->st_ino;
 }
 
+static const char *link_name(const char *type)
+{
+	return text_is(type, "network") ? "net" : text_is(type, "mount") ? "mnt" : type;
+}
+
 bool namespace_is_hosts(const char *type, const struct stat *namespace)
 {
-	const char *name = text_is(type, "network") ? "net" : text_is(type, "mount") ? "mnt" : type;
+	return is_in("self", link_name(type), namespace) || is_in("1", link_name(type), namespace);
+}
 
-	return is_in("self", name, namespace) || is_in("1", name, namespace);
+bool namespace_is_of(struct arena *arena, const struct process *process, const char *type,
+                     const char *path)
+{
+	const char *link =
+	        process_path(arena, process, arena_printf(arena, "ns/%s", link_name(type)));
+
+	return text_is(path, link) && process_is_alive(arena, process);
 }
 
 /*

@@ -5,9 +5,15 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "host/process.h"
 
 /* `type` is as in a spec. The host's are the caller's own, and those of its PID 1. */
 bool namespace_is_hosts(const char *type, const struct stat *namespace);
+
+/* Whether `path`, which may be NULL, is this live process's own link in /proc, which none can swap.
+ */
+bool namespace_is_of(struct arena *arena, const struct process *process, const char *type,
+                     const char *path);
 
 /* Whether a process of some container is in this network namespace. */
 bool namespace_network_in_use(const struct stat *namespace);

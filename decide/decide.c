@@ -3,31 +3,11 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "decide/pod.h"
 #include "engine/engine.h"
 #include "host/node.h"
 #include "host/survey/survey.h"
 #include "policy/profiles.h"
-
-/* A member runs with its sandbox's tier, controls and runtime, whatever has been edited since. */
-static bool find_sandbox(struct plan *plan, const struct decision *decision,
-                         const struct record **sandbox, struct error *err)
-{
-	const char *id = plan->pod.sandbox_id;
-
-	if (plan->pod.role != POD_MEMBER)
-		return true;
-	if (id && command_is_plain_id(id))
-		*sandbox = record_load(plan->arena, decision->root, id, runtime_traits_at, err);
-	if (*sandbox && (*sandbox)->pod.role == POD_SANDBOX)
-		return true;
-	*sandbox = NULL;
-	if (!decision->dry)
-		return error_refuse(err, "record", "delete the pod, and create it again",
-		                    "the record of the pod's sandbox is missing or damaged, so its "
-		                    "tier is unknown");
-	plan_unchecked(plan, "the tier of the pod's sandbox, which this container would get");
-	return true;
-}
 
 static void check_runtime(struct plan *plan, const struct decision *decision)
 {
@@ -94,6 +74,20 @@ static bool refuse_crio(const struct decision *decision, struct error *err)
 	                    "CRI-O is not supported");
 }
 
+/* A member runs with its sandbox's tier, controls and runtime, whatever has been edited since. */
+static bool choose(struct plan *plan, const struct policy *policy,
+                   const struct tier_request *request, const struct record *sandbox,
+                   struct error *err)
+{
+	bool by_kubernetes = sandbox && choice_is_kubernetes(&plan->pod);
+
+	if (!choice_make(policy, request, plan->document,
+	                 by_kubernetes ? &sandbox->tier.level : NULL, &plan->choice, err))
+		return false;
+	return !sandbox || by_kubernetes ||
+	       choice_join_podman_pod(&sandbox->tier, &plan->choice, err);
+}
+
 bool decide(struct arena *arena, const struct decision *decision, struct plan *plan,
             struct error *err)
 {
@@ -108,14 +102,13 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 		.arena = arena,
 		.kind = SPEC_CONFIG,
 		.document = decision->spec,
-		.pod = choice_find_pod(decision->spec, decision->request.from_cri),
 		.restore = decision->restore,
 	};
 	if (!refuse_crio(decision, err))
 		return false;
-	if (!find_sandbox(plan, decision, &sandbox, err) ||
-	    !choice_make(policy, &request, decision->spec, sandbox ? &sandbox->tier.level : NULL,
-	                 &plan->choice, err))
+	if (!pod_find(plan, decision, &sandbox, err))
+		return false;
+	if (!choose(plan, policy, &request, sandbox, err))
 		return false;
 	plan->tier = sandbox                ? &sandbox->tier
 	             : plan->choice.profile ? profiles_tier(policy, plan->choice.profile)
@@ -124,11 +117,19 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 	plan->runtime = sandbox ? sandbox->runtime : *policy_runtime(policy, plan->tier->runtime);
 	plan->runtime.settings = json_copy(arena, plan->runtime.settings);
 
+	if (plan->pod.cgroup && plan->runtime.traits->own_kernel)
+		return error_refuse(
+		        err, "pod",
+		        "use a tier on runc or crun, or run its containers outside a pod",
+		        "a Podman pod cannot run under %s", plan->runtime.traits->name);
+
 	struct survey survey = { .arena = arena,
 		                 .spec = decision->spec,
 		                 .tier = plan->tier,
 		                 .pod = &plan->pod,
-		                 .bundle = decision->bundle };
+		                 .bundle = decision->bundle,
+		                 .sandbox =
+		                         sandbox && plan->pod.cgroup ? &sandbox->process : NULL };
 
 	list_private(&survey, decision);
 	plan->facts = survey_host(&survey, err);

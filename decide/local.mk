@@ -1,1 +1,3 @@
-libruntier_a_SOURCES += decide/decide.c decide/decide.h
+libruntier_a_SOURCES += \
+	decide/decide.c decide/decide.h \
+	decide/pod.c decide/pod.h

@@ -65,7 +65,7 @@ static bool is_pod_file(struct arena *arena, const char *path, const struct pod 
 {
 	const struct engine *cri = &engine_kubernetes;
 
-	if (pod->role == POD_NONE)
+	if (!choice_is_kubernetes(pod))
 		return false;
 	return have_any(path, &cri->pods.volumes) ||
 	       is_in_folder(arena, path, cri->pods.files, pod->uid, &cri->pods.own_files) ||

@@ -24,7 +24,7 @@ extern const struct rule rule_annotations, rule_capabilities, rule_cpus, rule_de
 /* The action, and the other way out: the tier's policy key or, for NULL, tier trusted. */
 const char *rule_remedy(const struct plan *plan, const char *action, const char *policy_key);
 
-/* Whose namespace of this type the container would be in. A pod's counts as another's. */
+/* Whose namespace of this type the container would be in. A Kubernetes pod's is another's. */
 enum namespace_owner rule_namespace_owner(const struct plan *plan, const char *type);
 
 /* How many files a tmpfs of this size may hold. */

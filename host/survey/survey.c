@@ -44,7 +44,10 @@ static bool find_owner(const struct survey *survey, const char *type, const char
 		return error_errno(err, "cannot examine the %s namespace %s", type, path);
 	if (namespace_is_hosts(type, &namespace))
 		*owner = NAMESPACE_HOST;
-	else if (survey->pod->role == POD_SANDBOX)
+	else if (survey->sandbox && !text_is(type, "mount") &&
+	         namespace_is_of(survey->arena, survey->sandbox, type, path))
+		*owner = NAMESPACE_POD;
+	else if (survey->pod->role == POD_SANDBOX && choice_is_kubernetes(survey->pod))
 		*owner = NAMESPACE_OWN;
 	else if (survey->pod->role == POD_MEMBER || !text_is(type, "network"))
 		*owner = NAMESPACE_OTHER;

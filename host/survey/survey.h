@@ -1,6 +1,7 @@
 /* Gathers the facts that a plan needs. It changes nothing. The arena owns the results. */
 #pragma once
 
+#include "host/process.h"
 #include "policy/plan.h"
 
 struct survey {
@@ -11,6 +12,7 @@ struct survey {
 	const char *bundle;        /* Absolute; NULL for a spec from another node. */
 	struct strv private_paths; /* Ours, besides the bundle and the root filesystem. */
 	struct strv private_trees; /* The same, with all that is in them. They need not exist. */
+	const struct process *sandbox; /* For a member of a Podman pod; else NULL. */
 };
 
 struct facts *survey_host(const struct survey *survey, struct error *err);

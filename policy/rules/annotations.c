@@ -31,8 +31,10 @@ static bool is_unwanted(const struct plan *plan, const struct json *annotation)
 	const struct strv steering =
 	        STRV("run.oci.*", "dev.gvisor.*", "krun.*", "org.systemd.property.*", "org.criu.*",
 	             "module.wasm.*", "org.opencontainers.runc.*");
-	bool false_pod = claims_pod(&engine_crio, name) ||
-	                 (plan->pod.role == POD_NONE && claims_pod(&engine_kubernetes, name));
+	bool proven = plan->pod.cgroup && claims_pod(&engine_podman, name);
+	bool false_pod =
+	        (claims_pod(&engine_crio, name) && !proven) ||
+	        (claims_pod(&engine_kubernetes, name) && !choice_is_kubernetes(&plan->pod));
 	bool allowed = strv_matches(&plan->tier->allow.annotations, name);
 
 	if (false_pod)

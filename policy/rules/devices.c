@@ -103,8 +103,8 @@ static void refuse_writable_kernel_trees(struct plan *plan, const struct json *s
 
 static void refuse_privileged(struct plan *plan, struct json *spec)
 {
-	const char *flag =
-	        plan->pod.role == POD_NONE ? "remove --privileged" : "remove privileged: true";
+	const char *flag = choice_is_kubernetes(&plan->pod) ? "remove privileged: true"
+	                                                    : "remove --privileged";
 
 	if (plan->tier->allow.privileged)
 		return;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/engine.h"
 
 static const struct namespace_kind {
 	const char *type;
@@ -41,7 +42,7 @@ static const char *how_to_leave(const struct plan *plan, const struct namespace_
 {
 	if (!kind->field)
 		return "give it one of its own";
-	if (plan->pod.role != POD_NONE)
+	if (choice_is_kubernetes(&plan->pod))
 		return arena_printf(plan->arena, "remove %s", kind->field);
 	return arena_printf(plan->arena, "remove %s=host", kind->flag);
 }
@@ -69,9 +70,17 @@ const struct rule rule_host_namespace = {
 /* The CRI runtime gives a pod's member no namespaces but those of its own pod. */
 static void refuse_foreign_namespaces(struct plan *plan, struct json *spec)
 {
+	bool unproven =
+	        plan->pod.role == POD_NONE && spec_annotation(spec, engine_podman.pods.sandbox_id);
+	const char *action =
+	        unproven ? "create its pod with runtier, sharing its network and its cgroup parent"
+	                 : "give it one of its own";
+
+	if (plan->pod.role == POD_MEMBER && choice_is_kubernetes(&plan->pod))
+		return;
 	for (const struct namespace_kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
-		if (plan->pod.role != POD_MEMBER && is_refused(plan, kind->type, NAMESPACE_OTHER))
-			plan_refuse(plan, rule_remedy(plan, "give it one of its own", NULL),
+		if (is_refused(plan, kind->type, NAMESPACE_OTHER))
+			plan_refuse(plan, rule_remedy(plan, action, NULL),
 			            "the container joins another container's %s namespace (%.200s)",
 			            kind->name, spec_namespace_path(spec, kind->type));
 }

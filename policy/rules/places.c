@@ -50,7 +50,12 @@ struct json *places_find_cover(const struct plan *plan, const struct image_fact 
 	return NULL;
 }
 
+bool places_is_pause(const struct plan *plan)
+{
+	return plan->pod.role == POD_SANDBOX && choice_is_kubernetes(&plan->pod);
+}
+
 bool places_apply(const struct plan *plan)
 {
-	return plan->tier->read_only_root && plan->pod.role != POD_SANDBOX;
+	return plan->tier->read_only_root && !places_is_pause(plan);
 }

@@ -18,3 +18,6 @@ bool places_is_excluded(const struct plan *plan, const struct image_fact *place)
 /* The last mount at or above a place, and the index that follows it: 0 where there is none. */
 struct json *places_find_cover(const struct plan *plan, const struct image_fact *place,
                                size_t *after);
+
+/* Whether it is a Kubernetes pod's sandbox, which runs no workload. Podman's may run anything. */
+bool places_is_pause(const struct plan *plan);

@@ -12,7 +12,7 @@
 static void clamp_oom_score(struct plan *plan, const struct json *process)
 {
 	const struct json *asked = json_get(process, "oomScoreAdj");
-	int64_t lowest = plan->pod.role == POD_NONE ? 0 : LOWEST_POD_SCORE;
+	int64_t lowest = choice_is_kubernetes(&plan->pod) ? LOWEST_POD_SCORE : 0;
 	/* containerd's shim shields itself, and ctr sends no value. */
 	int64_t inherited = plan->kind == SPEC_CONFIG ? plan->facts->oom_score_adj : 0;
 

@@ -54,7 +54,8 @@ static void open_low_ports(struct plan *plan, struct json *spec)
 
 	if (!is_root(process) || tier_keeps(plan->tier, capability) ||
 	    !json_has_text(json_get(process, "capabilities.effective"), capability) ||
-	    plan->pod.role != POD_NONE || rule_namespace_owner(plan, "network") != NAMESPACE_OWN ||
+	    choice_is_kubernetes(&plan->pod) ||
+	    rule_namespace_owner(plan, "network") != NAMESPACE_OWN ||
 	    json_member(json_get(spec, "linux.sysctl"), sysctl))
 		return;
 	edit_put(plan, "linux.sysctl", sysctl, json_new_text(plan->arena, "0"));

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "policy/rules/places.h"
 
 #define PAGE 4096
 #define FEWEST_INODES 1024
@@ -98,7 +99,7 @@ static void bound_mount(struct plan *plan, struct json *mount)
 
 static void bound_tmpfs(struct plan *plan, struct json *spec)
 {
-	if (plan->pod.role == POD_SANDBOX ||
+	if (places_is_pause(plan) ||
 	    (!plan->tier->read_only_root && !plan->tier->writable.max_tmpfs_size))
 		return;
 	json_each(mount, json_get(spec, "mounts"))

@@ -37,6 +37,16 @@ standard_holds() {
 	assert_found uid=0 root_writable=yes ended=yes
 }
 
+@test "a pod is confined, and capped through the user's systemd" {
+	node_policy '{"tiers": {"standard": {"runtime": "crun", "pod_pids": 20, "egress": {"deny": ["203.0.113.20"]}}}}'
+	run on_node rootless_run --pod new:capped "$IMAGE" sh -c "$WORKLOAD"
+	assert_unprivileged
+	assert_between "$(finding forks)" 1 18
+	assert_reached tcp/203.0.113.10/9000
+	assert_blocked ECONNREFUSED tcp/203.0.113.20/9000
+	on_node as_tester podman --runtime /opt/runtier/bin/runtier pod rm --force --time 0 capped
+}
+
 @test "the untrusted tier is refused, because gVisor needs root" {
 	node_policy '{}'
 	run on_node rootless_run --network none --annotation runtier.tier=untrusted "$IMAGE" echo "it ran"

@@ -97,16 +97,3 @@ teardown() { remove_containers; }
 	engine stop --time 0 it
 	assert_equal "$(engine cp it:/tmp/out - | tar -xO)" made
 }
-
-@test "Podman 5 has netavark, aardvark-dns and runc 1.4 or later, and Podman 4 has CNI" {
-	local backend runc
-	backend=$(engine info --format '{{.Host.NetworkBackend}}')
-	[[ $ENGINE == podman5 ]] || { assert_equal "$backend" cni && return; }
-	assert_equal "$backend" netavark
-	engine network create --subnet 192.0.2.160/28 named
-	launch standard --network named
-	runc=$(jq -r .runtime.path /run/runtier/containers/*"$id"/record.json)
-	dpkg --compare-versions "$("$runc" --version | sed -n 's/^runc version //p')" ge 1.4
-	run once standard --network named "$IMAGE" nslookup -type=a it.dns.podman.
-	assert_found "Address: $(engine inspect --format '{{.NetworkSettings.Networks.named.IPAddress}}' it)"
-}

@@ -73,8 +73,8 @@ refused() {
 @test "an unknown verb, or an unknown flag on a governed one, is refused" {
 	refused bad-command frobnicate "$ID"
 	refused bad-command --new-global create --bundle "$BUNDLE" "$ID"
-	refused bad-command create --bundle "$BUNDLE" --config other.json "$ID"
-	assert_contains --config
+	refused bad-command create --bundle "$BUNDLE" --new-flag other.json "$ID"
+	assert_contains --new-flag
 	create trusted
 	refused bad-command exec --new-power "$ID" probe
 	refused bad-command update --new-limit 1 "$ID"

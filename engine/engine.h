@@ -11,6 +11,7 @@ struct engine {
 	const char *name;        /* As reports give it. */
 	const char *bundle_mark; /* A part of the path of each of its bundles. */
 	const char *root_mark;   /* A glob for the --root that it passes. */
+	const char *spec_mark;   /* An annotation that it alone gives every container. */
 
 	struct strv state_trees;     /* Where it keeps everyone's secrets, by default. */
 	struct strv container_files; /* What it makes there for a container to mount. */
@@ -84,3 +85,6 @@ bool engine_may_be_socket(const char *name);
 
 /* Whether a runtime's --root, which may be NULL, is that of containerd's CRI plugin. */
 bool engine_root_is_cri(const char *root);
+
+/* The id of the Podman pod that a spec's cgroupsPath lies in, with that pod's cgroup; or NULL. */
+const char *engine_podman_pod(struct arena *arena, const char *cgroups_path, const char **cgroup);

@@ -12,13 +12,17 @@ Source0:        %{name}-%{version}.tar.gz
 
 BuildRequires:  gcc
 BuildRequires:  glibc-static
+BuildRequires:  http-parser-devel
 BuildRequires:  lowdown
 BuildRequires:  make
+BuildRequires:  pkgconfig(ldns)
 BuildRequires:  pkgconfig(libcap)
 BuildRequires:  pkgconfig(libcgroup) >= 2.0
+BuildRequires:  pkgconfig(libevent_core) >= 2.1
 BuildRequires:  pkgconfig(libmnl)
 BuildRequires:  pkgconfig(libnftnl)
 BuildRequires:  pkgconfig(libseccomp) >= 2.5
+BuildRequires:  pkgconfig(libssl)
 BuildRequires:  pkgconfig(yajl) >= 2.1
 Requires:       runc
 Recommends:     diffutils

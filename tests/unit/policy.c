@@ -41,6 +41,50 @@ Test(policy, a_file_changes_only_what_it_names)
 	cr_expect_eq(policy->tiers[TIER_UNTRUSTED].writable.size, 512 << 20);
 }
 
+Test(policy, cpus_are_read_as_kubernetes_writes_them)
+{
+	static const struct {
+		const char *text;
+		int64_t millicpus;
+	} cases[] = { { "'500m'", 500 }, { "'1500m'", 1500 }, { "'0.5'", 500 },
+		      { "'2'", 2000 },   { "0.5", 500 },      { "'0'", 0 } };
+	const struct strv bad = STRV("'5m'", "'m'", "''", "'-1'", "'1.5.5'", "'500M'", "'nan'",
+	                             "'0x1'", "'500mm'", "'1\\u0000x'", "true");
+	const char *const shape = "{'tiers':{'standard':{'cpus':%s}}}";
+
+	for (size_t i = 0; i < LENGTH(cases); i++)
+		cr_expect_eq(test_policy(arena_printf(test_arena(), shape, cases[i].text))
+		                     ->tiers[TIER_STANDARD]
+		                     .millicpus,
+		             cases[i].millicpus, "%s", cases[i].text);
+	strv_each(text, &bad)
+		expect_contains(failure(arena_printf(test_arena(), shape, text)), "cpus: must be");
+}
+
+#define POD_ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+
+Test(policy, a_podman_pod_is_known_by_its_cgroup_under_either_manager)
+{
+	static const char *const cases[][2] = {
+		{ "/libpod_parent/" POD_ID "/libpod-1", "/libpod_parent/" POD_ID },
+		{ "user-libpod_pod_" POD_ID ".slice:libpod:1", "user-libpod_pod_" POD_ID ".slice" },
+		{ "/libpod_parent/libpod-" POD_ID, "none" },
+		{ "/libpod_parent/" POD_ID "/../libpod-1", "none" },
+		{ "/libpod_parent/" POD_ID "0/libpod-1", "none" },
+		{ "machine.slice:libpod:" POD_ID, "none" },
+		{ "machine-libpod_pod_1.slice:libpod:1", "none" },
+		{ "", "none" },
+	};
+
+	for (size_t i = 0; i < LENGTH(cases); i++) {
+		struct pod pod = choice_find_podman_pod(test_json(
+		        arena_printf(test_arena(), "{'linux':{'cgroupsPath':'%s'}}", cases[i][0])));
+
+		cr_expect_str_eq(pod.role == POD_SANDBOX ? pod.cgroup : "none", cases[i][1]);
+		cr_expect(!pod.namespace && !choice_is_kubernetes(&pod));
+	}
+}
+
 Test(policy, errors_give_the_line_and_the_nearest_key)
 {
 	static const char *const cases[][2] = {

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -142,6 +143,18 @@ bool file_replace(const char *path, struct buffer content, mode_t mode,
 	error_errno(err, "cannot write %s", path);
 	unlink(draft);
 	return false;
+}
+
+bool file_lock_within(int fd, int timeout_ms)
+{
+	const int poll_ms = 2;
+
+	for (int waited = 0; flock(fd, LOCK_EX | LOCK_NB) < 0; waited += poll_ms) {
+		if (errno != EWOULDBLOCK || waited >= timeout_ms)
+			return false;
+		usleep((useconds_t)poll_ms * 1000);
+	}
+	return true;
 }
 
 bool file_make_directories(const char *path, mode_t mode, struct error *err)

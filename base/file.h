@@ -46,6 +46,9 @@ enum file_durability {
 bool file_replace(const char *path, struct buffer content, mode_t mode,
                   enum file_durability durability, struct error *err);
 
+/* Takes an exclusive lock, and waits no longer for it than that. Sets errno on failure. */
+bool file_lock_within(int fd, int timeout_ms);
+
 /* Makes the directory and any missing parents. */
 bool file_make_directories(const char *path, mode_t mode, struct error *err);
 

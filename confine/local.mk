@@ -1,2 +1,5 @@
 libruntier_a_SOURCES += \
-	confine/network.c confine/network.h
+	confine/events.c confine/events.h \
+	confine/execs.c confine/execs.h \
+	confine/network.c confine/network.h \
+	confine/tally.c confine/tally.h

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mount.h>
 
 #include "base/text.h"
 #include "engine/engine.h"
@@ -98,15 +99,25 @@ static bool install(void *context, struct error *err)
 	       error_wrap(err, "cannot connect the sandbox to its network");
 }
 
+/* An engine may drop the namespace before it calls delete. To fail at this loses only events. */
+static void pin(const struct record *record, const char *network)
+{
+	const char *path = record_path(record, RECORD_NETWORK_PIN);
+
+	if (mknod(path, S_IFREG | 0600, 0) == 0)
+		mount(network, path, NULL, MS_BIND, NULL);
+}
+
 /* The gateway judges by the whole policy, so in between nothing passes that neither one allows. */
 static bool apply(struct record *record, bool running, struct error *err)
 {
 	struct job job = { record, running, .place = record->place };
 	const char *network = record_network(record);
 
-	if ((record->outer || has_subnets(record)) &&
-	    !namespace_run_in_network(network, read_links, &job, err))
+	if (!namespace_run_in_network(network, read_links, &job, err))
 		return false;
+	if (job.links.count)
+		pin(record, network);
 	if (has_subnets(record) && !subnets_find(record->arena, &job.links, &job.place, err))
 		return false;
 	if (record->gateway.pid &&

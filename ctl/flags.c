@@ -42,6 +42,11 @@ static const struct flag {
 	{ "--spec", OPTION_SWITCH, FIELD(spec), NULL, "print only the hardened config.json" },
 	{ "--prometheus", OPTION_SWITCH, FIELD(prometheus), NULL,
 	  "print metrics for node_exporter's textfile collector" },
+	{ "--all", OPTION_SWITCH, FIELD(all), NULL, "every container on the node" },
+	{ "--follow", OPTION_SWITCH, FIELD(follow), NULL, "go on, and print events as they come" },
+	{ "--since", OPTION_TEXT, FIELD(since), "TIME", "a time, or how long ago: 10m, 2h" },
+	{ "--name", OPTION_TEXT, FIELD(name), "NAME", "what to call the profile" },
+	{ "--output", OPTION_TEXT, FIELD(output), "FILE", "write it there, in one step" },
 	{ "--json", OPTION_SWITCH, FIELD(json), NULL, "print the report as JSON" },
 	{ "--help", OPTION_SWITCH, FIELD(help), NULL, "print this text" },
 };
@@ -74,9 +79,10 @@ static bool take_option(const struct flag *option, const char *value, struct req
 static bool take_operand(const struct subcommand *command, const char *word,
                          struct request *request, struct error *err)
 {
-	if (!command->operand || request->operand)
+	if (!command->operand || (request->operand && !command->operand_repeats))
 		return error_set(err, "%s did not expect \"%s\"", command->name, word);
-	request->operand = word;
+	strv_add(request->arena, &request->operands, word);
+	request->operand = request->operands.items[0];
 	return true;
 }
 
@@ -159,7 +165,8 @@ void flags_show_help(struct arena *arena, const struct subcommand *command)
 {
 	printf("Usage: runtierctl %s [OPTION...]", command->name);
 	if (command->operand)
-		printf(command->operand_optional ? " [%s]" : " %s", command->operand);
+		printf(command->operand_optional ? " [%s%s]" : " %s%s", command->operand,
+		       command->operand_repeats ? "..." : "");
 	printf("\n\n%s.\n\nOptions:\n", command->summary);
 	for (const struct flag *option = options; option < options + LENGTH(options); option++) {
 		const char *value = option->value ? option->value : "";

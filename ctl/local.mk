@@ -1,14 +1,17 @@
 libruntier_a_SOURCES += \
+	ctl/current.c ctl/current.h \
 	ctl/check.c ctl/check_profiles.c ctl/check_profiles.h \
 	ctl/configure.c \
 	ctl/doctor.c \
 	ctl/explain.c ctl/explain_show.c ctl/explain_show.h \
 	ctl/flags.c ctl/flags.h \
 	ctl/looser.c ctl/looser.h \
+	ctl/naming.c ctl/naming.h \
 	ctl/output.c ctl/output.h \
 	ctl/program.c ctl/program.h \
 	ctl/ps.c \
 	ctl/reach.c ctl/reach.h \
+	ctl/reload.c \
 	ctl/report.c ctl/report.h \
 	ctl/subcommand.h \
 	ctl/warnings.c ctl/warnings.h \

@@ -7,7 +7,7 @@
 
 static const struct subcommand *const commands[] = {
 	&subcommand_configure, &subcommand_doctor,  &subcommand_ps,
-	&subcommand_check,     &subcommand_explain,
+	&subcommand_check,     &subcommand_explain, &subcommand_reload,
 };
 
 static void show_help(FILE *out)

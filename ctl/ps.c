@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "ctl/naming.h"
 #include "ctl/output.h"
 #include "ctl/ps/live.h"
 #include "ctl/ps/metrics.h"
@@ -13,9 +14,6 @@
 #include "engine/engine.h"
 #include "host/node.h"
 #include "runtime/runtime.h"
-
-#define ENGINE_ID_LENGTH 64
-#define SHORT_ID_LENGTH 12
 
 /* With every key, in its order. */
 static struct json *add_container(struct json *report, const char *id, const char *bundle,
@@ -72,14 +70,6 @@ static bool is_recorded(const struct sighting *sighting, const struct records *r
 	return false;
 }
 
-/* A record's directory is named HASH-ID. */
-static const char *id_of(const char *directory)
-{
-	const char *dash = strchr(path_base(directory), '-');
-
-	return dash ? dash + 1 : path_base(directory);
-}
-
 static struct pod find_pod(struct arena *arena, const char *bundle)
 {
 	struct json *spec = NULL;
@@ -122,7 +112,7 @@ static void add_unrecorded(struct json *report, const struct sightings *sighting
 	struct strv damaged_ids = { 0 }, listed = { 0 };
 
 	strv_each(directory, damaged)
-		strv_add_once(arena, &damaged_ids, id_of(directory));
+		strv_add_once(arena, &damaged_ids, record_id_of(directory));
 	array_each(sighting, sightings) {
 		/* A record goes only after its container, so this one may just have been deleted.
 		 */
@@ -180,11 +170,7 @@ static enum status run(const struct request *request, struct json *report, struc
 
 static const char *short_id(const struct json *row)
 {
-	const char *id = json_get_text(row, "id");
-
-	if (strspn(id, "0123456789abcdef") == ENGINE_ID_LENGTH)
-		return arena_strndup(row->arena, id, SHORT_ID_LENGTH);
-	return id;
+	return naming_short_id(row->arena, json_get_text(row, "id"));
 }
 
 static const char *processes_text(const struct json *row)

@@ -16,17 +16,18 @@ enum status {
 /* The command line. */
 struct request {
 	struct arena *arena;
-	const char *operand;
-	const char *policy, *config, *root, *engine;
+	const char *operand; /* The first of them, or NULL. */
+	struct strv operands;
+	const char *policy, *config, *root, *engine, *since, *name, *output;
 	struct strv tiers, profiles;
-	bool help, json, spec, prometheus, dry_run, remove, make_default;
+	bool help, json, spec, prometheus, dry_run, remove, make_default, follow, all;
 };
 
 struct subcommand {
 	const char *name;
 	const char *summary;
 	const char *operand; /* What to call it in the usage line; NULL if there is none. */
-	bool operand_optional;
+	bool operand_optional, operand_repeats;
 	struct strv options; /* Besides --json and --help. */
 	const char *help;    /* Follows the list of options. */
 
@@ -36,4 +37,4 @@ struct subcommand {
 };
 
 extern const struct subcommand subcommand_check, subcommand_configure, subcommand_doctor,
-        subcommand_explain, subcommand_ps;
+        subcommand_explain, subcommand_ps, subcommand_reload;

@@ -10,6 +10,7 @@ const struct engine engine_containerd = {
 	.images = STRV("io.containerd.runtime.*/*/*/rootfs", "io.containerd.snapshotter.*/*/*",
 	               "io.containerd.grpc.v1.cri/image-volumes/*"),
 	.volume = { "volumes/*/*/_data", "containers/*" },
+	.identity = { .name = "nerdctl/name" },
 	.sockets = STRV("containerd.sock", "containerd.sock.ttrpc"),
 	.custom_sockets = STRV("*containerd*.sock*"),
 };

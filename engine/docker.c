@@ -16,6 +16,7 @@ const struct engine engine_docker = {
 	.sockets = STRV("docker.sock", "cri-dockerd.sock", "buildkitd.sock"),
 	.custom_sockets = STRV("*docker*.sock"),
 	.volume = { "volumes/*/_data", "containers/*" },
+	.identity = { "config.v2.json", .name = "Name", .image = "Config.Image" },
 	.host_network = "/docker/netns/default",
 	.resolver = { "127.0.0.11", .upstreams = "# ExtServers:" },
 	.hook = { "dockerd",

@@ -29,6 +29,14 @@ struct engine {
 		const char *path, *beside;
 	} volume;
 
+	/* Where it keeps a container's name and its image's. */
+	struct {
+		const char *file; /* Of one container, in the folder of the files that it mounts; */
+		struct strv lists; /* or of all, two folders above a bundle; */
+		const char *name,
+		        *image; /* and these keys there. With neither, they are annotations. */
+	} identity;
+
 	/* One that knows the names of its containers. */
 	struct {
 		const char

@@ -10,6 +10,7 @@ const struct engine engine_kubernetes = {
 	.state_trees = STRV("/var/lib/kubelet", "/var/lib/rancher", "/var/lib/k0s", "/var/lib/etcd",
 	                    "/var/lib/cni"),
 	.volume = { "containers/*/volumes/*", "sandboxes/*" },
+	.identity = { .name = CRI "container-name", .image = CRI "image-name" },
 	.pods = {
 		.root = "k8s.io",
 		.usual_root = "/run/containerd/runc/k8s.io",

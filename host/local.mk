@@ -2,7 +2,9 @@ libruntier_a_SOURCES += \
 	host/cgroup/cgroup.c host/cgroup/cgroup.h \
 	host/cgroup/limits.c \
 	host/cgroup/pod.c \
+	host/cgroup/usage.c host/cgroup/usage.h \
 	host/cgroup/warm_up.c \
+	host/identity.c host/identity.h \
 	host/keeper/channel.c host/keeper/channel.h \
 	host/keeper/gateway.c host/keeper/gateway.h \
 	host/keeper/gateway_memory.h \

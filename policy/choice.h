@@ -62,6 +62,11 @@ bool choice_make(const struct policy *policy, const struct tier_request *request
                  const struct json *spec, const enum tier_level *pod_tier,
                  struct tier_choice *choice, struct error *err);
 
+/* Whether a container that got the profile from that source could still have it. */
+bool choice_check_grant(const struct policy *policy, const struct profile *profile,
+                        const char *source, const struct pod *pod, const char *engine,
+                        struct error *err);
+
 /*
  * For choice.c (choice_profile.c): the profile that the sources agree on, or none, if the caller
  * may have it. `namespace` is the pod's, or NULL.

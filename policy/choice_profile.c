@@ -96,6 +96,15 @@ static bool check_engine_grant(const struct profile *profile, const char *engine
 	                    profile->name, profile->name);
 }
 
+bool choice_check_grant(const struct policy *policy, const struct profile *profile,
+                        const char *source, const struct pod *pod, const char *engine,
+                        struct error *err)
+{
+	if (choice_is_kubernetes(pod))
+		return check_namespace_grant(policy, profile, pod->namespace, err);
+	return !text_is(source, by_annotation.id) || check_engine_grant(profile, engine, err);
+}
+
 static bool find(const struct policy *policy, const struct tier_request *request,
                  const struct json *spec, const char *namespace, struct pick *pick,
                  struct error *err)

@@ -52,6 +52,7 @@ static const struct key top_keys[] = {
 	{ "minimum_tier", key_choice, AT(minimum_tier), .choices = &tier_names },
 	{ "namespaces", key_namespace_rules, AT(namespaces), .choices = &tier_names },
 	{ "audit_log", key_audit_log, AT(audit_log) },
+	{ "fold_execs", key_duration, AT(fold_execs) },
 	{ "egress_lists", egress_key_lists, AT(egress_lists) },
 	{ "runtimes", key_object, .offset = KEY_UNSTORED },
 	{ "tiers", key_object, .offset = KEY_UNSTORED },

@@ -50,6 +50,7 @@ struct policy {
 	enum tier_level default_tier, minimum_tier;
 	const struct json *namespaces;
 	const char *audit_log; /* NULL for none. */
+	int64_t fold_execs;    /* In seconds, or 0. */
 	const struct json *egress_lists;
 	struct tier tiers[TIER_COUNT];
 	struct profiles profiles;

@@ -5,7 +5,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/file.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "base/path.h"
@@ -14,7 +16,7 @@
 
 #define CONTAINERS "containers"
 #define LOCK_TIMEOUT_MS 3000
-#define LOCK_POLL_MS 5
+#define MAX_FILES 1024
 
 const char *record_path(const struct record *record, const char *name)
 {
@@ -128,6 +130,13 @@ bool record_load_all(struct arena *arena, runtime_catalog *catalog, struct recor
 	return true;
 }
 
+const char *record_id_of(const char *directory)
+{
+	const char *dash = strchr(path_base(directory), '-');
+
+	return dash ? dash + 1 : path_base(directory);
+}
+
 int record_lock(const struct record *record, struct error *err)
 {
 	if (!node_make_directory(record->arena, CONTAINERS, 0700, err) ||
@@ -152,15 +161,29 @@ int record_lock_changes(const struct record *record, struct error *err)
 {
 	int fd = open(record_path(record, "lock"), O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
 
-	for (int waited = 0; fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0; waited += LOCK_POLL_MS) {
-		if (errno != EWOULDBLOCK || waited >= LOCK_TIMEOUT_MS)
-			file_close(&fd);
-		else
-			usleep(LOCK_POLL_MS * 1000);
-	}
-	if (fd < 0)
+	if (fd < 0 || !file_lock_within(fd, LOCK_TIMEOUT_MS)) {
 		error_errno(err, "cannot lock %s", record->directory);
+		file_close(&fd);
+	}
 	return fd;
+}
+
+struct json *record_read_state(const struct record *record, const char *name)
+{
+	struct json *state = NULL;
+	struct buffer text;
+	struct error ignored;
+
+	if (file_read(record->arena, record_path(record, name), JSON_MAX_SIZE, &text, &ignored))
+		state = json_parse(record->arena, text, JSON_STRICT, &ignored);
+	return state && state->type == JSON_OBJECT ? state : json_new(record->arena, JSON_OBJECT);
+}
+
+bool record_write_state(const struct record *record, const char *name, const struct json *state,
+                        struct error *err)
+{
+	return file_replace(record_path(record, name), json_print(state, JSON_LINE), 0600,
+	                    FILE_UNTIL_REBOOT, err);
 }
 
 bool record_save(const struct record *record, struct error *err)
@@ -169,7 +192,27 @@ bool record_save(const struct record *record, struct error *err)
 	       error_rule(err, "record");
 }
 
+static void unpin(const struct record *record)
+{
+	umount2(record_path(record, RECORD_NETWORK_PIN), MNT_DETACH | UMOUNT_NOFOLLOW);
+}
+
+bool record_clear(const struct record *record, int directory, struct error *err)
+{
+	struct strv names = { 0 };
+
+	if (!file_list(record->arena, directory, MAX_FILES, &names))
+		return error_errno(err, "cannot read %s", record->directory);
+	if (names.count)
+		unpin(record);
+	strv_each(name, &names)
+		if (!file_remove_tree(record_path(record, name), err))
+			return false;
+	return true;
+}
+
 bool record_remove(const struct record *record, struct error *err)
 {
+	unpin(record);
 	return file_remove_tree(record->directory, err);
 }

@@ -7,6 +7,9 @@
 #include "host/cgroup/cgroup.h"
 #include "policy/plan.h"
 
+/* In its directory: a mount that keeps its network namespace, and what the kernel noted there. */
+#define RECORD_NETWORK_PIN "network"
+
 /* Where a container is in its life. shim/life.c says which verb is allowed in which state. */
 enum record_state {
 	RECORD_UNSTATED, /* Version 1 does not say, so the runtime has to. */
@@ -32,6 +35,7 @@ struct record {
 	const char *tier_source, *profile_source;
 	struct runtime_config runtime;
 	const char *audit_log;
+	int64_t fold_execs; /* In seconds, or 0. */
 	struct pod pod;
 	struct first_process first;
 	const char *resolv_conf;
@@ -42,6 +46,7 @@ struct record {
 	const char *egress_digest; /* Of the policy that they were made from, or NULL. */
 
 	int64_t deadline; /* When its lifetime ends, by clock_ms; or 0. */
+	int64_t lifetime; /* In seconds, for the audit log. */
 	int64_t pids;     /* The workload's limit at create, or 0. */
 
 	/* What `start` demands of the host's cgroups: the tier's limits, as the runtime needs them.
@@ -87,6 +92,9 @@ struct record *record_load(struct arena *arena, const char *root, const char *id
 bool record_load_all(struct arena *arena, runtime_catalog *catalog, struct records *records,
                      struct strv *damaged, struct error *err);
 
+/* The id of the container whose directory this is. */
+const char *record_id_of(const char *directory);
+
 /* Makes the directory, and returns a descriptor that keeps other creates out until closed; or -1.
  */
 int record_lock(const struct record *record, struct error *err);
@@ -94,7 +102,15 @@ int record_lock(const struct record *record, struct error *err);
 /* Waits for others who would change a started container's files, and keeps them out likewise. */
 int record_lock_changes(const struct record *record, struct error *err);
 
+/* An object that is kept beside the record. One that is absent or damaged reads as empty. */
+struct json *record_read_state(const struct record *record, const char *name);
+bool record_write_state(const struct record *record, const char *name, const struct json *state,
+                        struct error *err);
+
 bool record_save(const struct record *record, struct error *err);
+
+/* Removes what an earlier container of its id left. `directory` is what record_lock returned. */
+bool record_clear(const struct record *record, int directory, struct error *err);
 bool record_remove(const struct record *record, struct error *err);
 
 /* The stored text (format.c). record_parse leaves `directory` alone. */

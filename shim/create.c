@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "confine/events.h"
 #include "confine/network.h"
 #include "decide/decide.h"
 #include "engine/engine.h"
@@ -64,6 +65,11 @@ static bool check_id_is_free(struct shim *shim, const struct record *record, str
 		taken = process_is_alive(shim->arena, &old->process) || runtime_state(&call, err);
 	} else if (err->code != ENOENT || (shim->root && shim_may_be_in_root(shim))) {
 		taken = shim_find_container(shim, err) || err->code != ENOENT;
+	}
+	if (old && !taken) {
+		struct ending ending = events_before_end(old);
+
+		events_end(old, &ending);
 	}
 	return !taken || error_refuse(err, "record", "delete it, or choose another",
 	                              "a container with the id %s already exists", record->id);
@@ -166,7 +172,7 @@ int shim_create(struct shim *shim, struct error *err)
 
 	AUTO_CLOSE int lock = record_lock(record, err);
 
-	if (lock < 0 || !check_id_is_free(shim, record, err)) {
+	if (lock < 0 || !check_id_is_free(shim, record, err) || !record_clear(record, lock, err)) {
 		error_rule(err, "record");
 		return -1;
 	}

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "confine/events.h"
 #include "host/keeper/launch.h"
 
 #define GRACE_MS 10000
@@ -42,7 +43,8 @@ bool lifetime_keep(struct record *record, struct error *err)
 	             arena_printf(arena, "%" PRId64, sandbox ? 0 : record->deadline),
 	             arena_printf(arena, "%" PRId64,
 	                          record->deadline + (sandbox ? SANDBOX_GRACE_MS : GRACE_MS)),
-	             freezer ? freezer : "", runtime_of(&record->runtime)->kept ? "1" : "0", NULL);
+	             freezer ? freezer : "", runtime_of(&record->runtime)->kept ? "1" : "0",
+	             record_path(record, EVENTS_LIFETIME_MARK), NULL);
 	if (launch_keeper(&launch, err) != 0)
 		return error_wrap(err, "cannot keep the container's lifetime");
 	process_find(arena, launch.front, &record->timer);
@@ -60,6 +62,9 @@ void lifetime_enforce(const struct record *record)
 	const char *path = cgroups_freezer(arena, &record->cgroups);
 	AUTO_CLOSE int freezer = path ? open(path, O_WRONLY | O_CLOEXEC) : -1;
 
+	file_replace(record_path(record, EVENTS_LIFETIME_MARK),
+	             (struct buffer){ &(char){ '\n' }, 1 }, 0600, FILE_UNTIL_REBOOT,
+	             &(struct error){ 0 });
 	cgroups_thaw(freezer);
 	process_signal(arena, &record->process, SIGKILL, &(struct error){ 0 });
 }

@@ -19,6 +19,7 @@ static void fill_record(struct record *record, const struct plan *plan, const st
 	record->profile_source = plan->choice.profile_source;
 	record->runtime = plan->runtime;
 	record->audit_log = policy->audit_log;
+	record->fold_execs = policy->fold_execs;
 	record->pod = plan->pod;
 	record->first = plan->first;
 	record->resolv_conf = resolv_conf && text_is_utf8(resolv_conf) ? resolv_conf : NULL;
@@ -27,6 +28,7 @@ static void fill_record(struct record *record, const struct plan *plan, const st
 	if (network && plan->pod.role == POD_NONE)
 		record->network = path_from(record->arena, record->bundle, network);
 	record->deadline = lifetime_deadline(plan);
+	record->lifetime = plan->lifetime;
 	record->pids = pids > 0 ? pids : 0;
 	record->host_limits = (struct cgroup_limits){ tier->pids, tier->memory, tier->millicpus };
 	record->cgroups =

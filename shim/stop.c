@@ -5,6 +5,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "confine/events.h"
+
 /* Past these the runtime counts as hung. A delete may wait for processes, and run hooks. */
 #define KILL_TIMEOUT_MS 10000
 #define DELETE_TIMEOUT_MS 30000
@@ -26,6 +28,7 @@ int shim_kill(struct shim *shim, struct error *err)
 	int signal = runtime_signal_of(&shim->command);
 
 	call.timeout_ms = KILL_TIMEOUT_MS;
+	events_keep_usage(record);
 
 	int status = runtime_call(&call, err);
 
@@ -60,12 +63,14 @@ static bool delete_in_its_place(const struct record *record, bool force, struct 
 bool shim_undo_create(const struct shim *shim, const struct record *record, bool runtime_gave_up)
 {
 	struct call call = shim_call(shim, record);
+	struct ending ending = events_before_end(record);
 	struct error err = { 0 };
 	bool gone = runtime_gave_up || runtime_force_delete(&call) ||
 	            (!runtime_state(&call, &err) && err.code == 0);
 
 	if (!end_processes(record, &err))
 		return false;
+	events_end(record, &ending);
 	confinement_tear_down(record);
 	return gone;
 }
@@ -104,12 +109,15 @@ int shim_delete(struct shim *shim, struct error *err)
 		return 0;
 
 	const struct record *record = shim_find_container(shim, err);
+	struct ending ending = record ? events_before_end(record) : (struct ending){ 0 };
 	int status = record                         ? delete_container(shim, record, force, err)
 	             : force && err->code == ENOENT ? 0
 	                                            : -1;
 
-	if (status == 0 && record)
+	if (status == 0 && record) {
+		events_end(record, &ending);
 		confinement_tear_down(record);
+	}
 	/* A record that cannot be removed is stale, which the next create of its id sees. */
 	if (status == 0)
 		record_remove(place, &ignored);

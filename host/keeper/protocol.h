@@ -22,10 +22,11 @@
  *
  * For a lifetime, on any runtime, it is one process that ends with PID:
  *
- *     runtier-keeper timer REPORT ID PID TERM_AT KILL_AT FREEZER TIED
+ *     runtier-keeper timer REPORT ID PID TERM_AT KILL_AT FREEZER TIED MARK
  *
  * It sends PID those two signals at those times, by clock_ms; a TERM_AT of 0 is never. FREEZER is a
  * cgroup's file through which to thaw PID then, or empty. If TIED is 1, its own death kills PID.
+ * It writes a byte to the file MARK before the first signal.
  *
  * An engine's hook looks for the container's network by the pid that it is told. So with an inner
  * namespace it is run through this, which tells it that of a process like the front:

@@ -42,6 +42,7 @@ struct timer {
 	int64_t term_at, kill_at;
 	const char *freezer; /* Or NULL. */
 	bool tied;
+	const char *mark;
 };
 
 int timer_run(const struct keeper *keeper, const struct timer *timer, int report);

@@ -46,6 +46,7 @@ static int run_timer(struct keeper *keeper, char **args, int report)
 	timer.kill_at = take_time(&args);
 	timer.freezer = take_optional(&args);
 	timer.tied = take_number(&args);
+	timer.mark = take(&args);
 	keeper->link = keeper->signals = -1;
 	keeper->rootless = node_is_rootless();
 	return timer_run(keeper, &timer, report);

@@ -2,10 +2,13 @@
  * Minds a sandbox, as its subreaper. When a sandbox ends, each of its stub processes is orphaned,
  * and there can be hundreds. containerd's shim can deadlock on so many exits.
  */
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/path.h"
+#include "host/cgroup/usage.h"
 #include "host/process.h"
 #include "libexec/keeper/keeper.h"
 
@@ -57,11 +60,33 @@ static int create(struct keeper *keeper, struct error *err)
 	return status;
 }
 
-static bool settle(const struct keeper *keeper, int sandbox, struct error *err)
+/* Once the front has gone, so may the cgroup. */
+struct last_reading {
+	struct meters meters;
+	int file;
+};
+
+static struct last_reading prepare_reading(const struct keeper *keeper)
+{
+	struct arena *arena = keeper->arena;
+	struct strv cgroups = { 0 };
+
+	cgroups_of(arena, &(struct process){ .pid = keeper->sandbox }, &cgroups,
+	           &(struct error){ 0 });
+	return (struct last_reading){
+		usage_open(arena, &cgroups),
+		open(path_from(arena, path_parent(arena, keeper->pid_file), USAGE_FILE),
+		     O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+	};
+}
+
+static bool settle(const struct keeper *keeper, int sandbox, struct last_reading *reading,
+                   struct error *err)
 {
 	if (sandbox < 0)
 		return error_errno(err, "cannot watch the sandbox");
 	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, sandbox);
+	*reading = prepare_reading(keeper);
 	return shed_mounts(sandbox, 0, err) && shed_everything(keeper->rootless, CAP_KILL, err);
 }
 
@@ -70,15 +95,21 @@ int sandbox_mind(struct keeper *keeper)
 	struct error err;
 	int status = create(keeper, &err);
 	int sandbox = status == 0 ? process_open(keeper->sandbox) : -1;
+	struct last_reading reading = { .file = -1 };
 
-	if (status == 0 && !settle(keeper, sandbox, &err))
+	if (status == 0 && !settle(keeper, sandbox, &reading, &err))
 		status = -1;
 	if (status != 0) {
 		children_end();
 		return minder_report(keeper, status, &err);
 	}
 	minder_report(keeper, 0, NULL);
-	keeper_send(keeper->link, await_child(keeper, keeper->sandbox, sandbox));
+	status = await_child(keeper, keeper->sandbox, sandbox);
+
+	struct usage usage = usage_read(&reading.meters);
+
+	file_write_all(reading.file, &usage, sizeof(usage));
+	keeper_send(keeper->link, status);
 	children_outlive();
 	return 0;
 }

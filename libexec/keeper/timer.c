@@ -38,6 +38,7 @@ int timer_run(const struct keeper *keeper, const struct timer *timer, int runtie
 	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, runtier);
 
 	int freezer = timer->freezer ? open(timer->freezer, O_WRONLY | O_CLOEXEC) : -1;
+	int mark = open(timer->mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	int target = process_open(timer->target);
 
 	if (!settle(keeper, timer, target, &err))
@@ -47,7 +48,10 @@ int timer_run(const struct keeper *keeper, const struct timer *timer, int runtie
 	if (report.status != 0 || target < 0)
 		return KEEPER_FAILED;
 
-	if (timer->term_at && lives_until(target, timer->term_at))
+	if (!lives_until(target, timer->term_at ? timer->term_at : timer->kill_at))
+		return 0;
+	file_write_all(mark, "\n", 1);
+	if (timer->term_at)
 		process_send(target, SIGTERM);
 	if (lives_until(target, timer->kill_at)) {
 		process_send(target, SIGKILL);

@@ -23,8 +23,8 @@ Test(record, version_1_opens_whole)
 	/* Saved again, it gains what later versions added, and loses nothing. */
 	const struct strv added =
 	        STRV("state", "host.sandbox_pid", "host.sandbox_started", "deadline", "first.uid",
-	             "host.timer_pid", "host.timer_started", "egress_lists", "search",
-	             "host.gateway_pid", "host.gateway_started");
+	             "host.timer_pid", "host.timer_started", "egress_lists", "lifetime",
+	             "fold_execs", "search", "host.gateway_pid", "host.gateway_started");
 	struct json *saved = test_json(record_print(&record).data);
 
 	strv_each(key, &added)

@@ -1,0 +1,27 @@
+/* All that has been counted of a container so far, by the kernel, its gateway and its timer. */
+#pragma once
+
+#include "host/cgroup/usage.h"
+#include "record/record.h"
+
+#define EVENT_BLOCKED "blocked"
+#define EVENT_REACHED "reached"
+#define KIND_OMITTED "omitted" /* For attempts whose targets there was no room for. */
+
+struct counted {
+	const char *key; /* The same for the same thing, in every tally. */
+	const char *event, *kind;
+	const char *target, *protocol; /* Printable, or NULL. */
+	int64_t count;
+	bool is_limit; /* There are only a few of these, whatever the workload does. */
+};
+
+struct tally_sheet {
+	struct counted *items; /* Limits first, then what was reached, then what was blocked. */
+	size_t count;
+	int64_t more_blocked, more_reached;
+	bool incomplete; /* Something that should have counted could not be read. */
+};
+
+/* The record's arena owns it. */
+struct tally_sheet tally_gather(const struct record *record, const struct usage *usage);

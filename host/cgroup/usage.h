@@ -1,0 +1,31 @@
+/* What a container's cgroups have counted. */
+#pragma once
+
+#include "host/cgroup/cgroup.h"
+
+/* systemd removes a cgroup with its last process, so they are also kept in this file of a record's.
+ */
+#define USAGE_FILE "usage"
+
+enum meter {
+	METER_PEAK_PIDS,
+	METER_PEAK_MEMORY,
+	METER_FAILED_FORKS,
+	METER_MEMORY_KILLS,
+	METER_MEMORY_LIMIT,
+	METER_COUNT,
+};
+
+/* As that file has it, which is a stored format. -1 where the kernel does not say. */
+struct usage {
+	int64_t of[METER_COUNT];
+};
+
+struct meters {
+	int fds[METER_COUNT];
+};
+
+struct meters usage_open(struct arena *arena, const struct strv *cgroups);
+
+/* Closes them. It calls nothing but read and close, so that a keeper can use it. */
+struct usage usage_read(struct meters *meters);

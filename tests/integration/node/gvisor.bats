@@ -16,12 +16,12 @@ setup_file() {
 	}}}'
 	on_node docker run --detach --name sandbox --runtime runtier --annotation runtier.tier=untrusted \
 		"$IMAGE" sh -c "
-		reach 3000 ${CLOSED[*]}
+		reach 20000 ${CLOSED[*]}
 		probe listen tcp 8080 :: >/tmp/tcp &
 		probe listen udp 8080 :: >/tmp/udp &
 		until [ -s /tmp/tcp ] && [ -s /tmp/udp ]; do sleep 1; done
 		reach 60000 ${ALLOWED[*]} $RESOLVER tcp/127.0.0.1/8080
-		reach 3000 ${CLOSED[*]}
+		reach 20000 ${CLOSED[*]}
 		probe report
 		echo done
 		exec probe pause"
@@ -51,8 +51,8 @@ inspect() { jq -r ".[0]$1" "$BATS_FILE_TMPDIR/inspect"; }
 	assert_reached "$RESOLVER" tcp/127.0.0.1/8080
 }
 
-@test "other addresses, other ports and other resolvers are closed from the first instruction" {
-	assert_blocked ETIMEDOUT "${CLOSED[@]}"
+@test "other addresses, other ports and other resolvers are refused at once, from the first instruction" {
+	assert_blocked "${CLOSED[@]}"
 }
 
 @test "inbound TCP and UDP get their replies, on IPv4 and IPv6" {
@@ -65,24 +65,27 @@ inspect() { jq -r ".[0]$1" "$BATS_FILE_TMPDIR/inspect"; }
 	done
 }
 
-@test "nft lists the rules on the container's interface, and the node has none" {
-	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" nft list table netdev runtier
-	assert_success
-	assert_contains 'hook egress device "eth0"' 203.0.113.10 2001:db8::10 9000
+@test "one inet table in the engine's namespace has the rules, and the sandbox is in another" {
+	local front
+	front=$(inspect .State.Pid)
+	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" nft list ruleset
+	assert_contains "table inet runtier" 203.0.113.10 2001:db8::10 9000
+	refute_contains netdev
+	assert_equal "$(on_node sh -c "readlink /proc/$front/ns/net /proc/\$(pgrep -of ^runsc-sandbox)/ns/net | uniq | wc -l")" 2
 	run on_node nft list tables
 	assert_success
 	refute_contains runtier
 }
 
-@test "an interface that is added later is of no use to the sandbox" {
+@test "an interface that is added later is under the same rules" {
 	on_node docker network create --subnet 192.0.2.128/28 later
 	on_node listen_on tcp/192.0.2.129/9000
 	on_node docker network connect later sandbox
 	run on_node nsenter --net="$(inspect .NetworkSettings.SandboxKey)" ip -brief address show eth1
 	assert_contains 192.0.2.130/28
 
-	run on_node docker exec sandbox sh -c 'reach 3000 tcp/192.0.2.129/9000; probe report'
-	assert_blocked ETIMEDOUT tcp/192.0.2.129/9000
+	run on_node docker exec sandbox sh -c 'reach 20000 tcp/192.0.2.129/9000; probe report'
+	assert_blocked tcp/192.0.2.129/9000
 	refute_contains eth1
 }
 

@@ -17,11 +17,12 @@ node_policy() { on_node write_policy "$1"; }
 # The output of guest/reach shows that each PROTOCOL/ADDRESS/PORT answered.
 assert_reached() { assert_found "${@/%/=ok}"; }
 
-# The same output shows that each attempt got ERROR, and no listener has heard from a container.
+# The same output shows that each attempt was refused, and no listener has heard from a container.
 assert_blocked() {
-	local error=$1 target
-	for target in "${@:2}"; do
-		assert_found "$target=$error" || return
+	local target
+	for target; do
+		[[ $(finding "${target//\//\\/}") =~ ^(ECONNREFUSED|EHOSTUNREACH|EACCES)$ ]] ||
+			fail "$target was not refused:" "$output" || return
 		assert_equal "$(on_node times_served "$target")" 0 || return
 	done
 }

@@ -47,12 +47,18 @@ teardown_file() { node_is_down || on_node systemctl stop kubelet; }
 @test "an untrusted pod reaches its resolver and public addresses, but not the deny list" {
 	run on_node pod_log sandboxed client 'done'
 	assert_reached tcp/203.0.113.10/9000 udp/203.0.113.53/53
-	assert_blocked ETIMEDOUT {tcp,udp}/203.0.113.20/9000
+	assert_blocked {tcp,udp}/203.0.113.20/9000
 }
 
 @test "an untrusted pod answers inbound connections" {
 	run on_node /images/rootfs/bin/probe connect tcp "$(on_node newest_pod_address)" 8080 60000
 	assert_found connect=ok
+}
+
+# containerd serves kubectl port-forward by connecting to localhost in the pod's network namespace.
+@test "a port-forward reaches a server in an untrusted pod" {
+	run on_node sh -c 'nsenter --net=$(ls -t /run/netns/cni-* | head -n 1) /images/rootfs/bin/busybox nc 127.0.0.1 8080 </dev/null'
+	assert_found probe
 }
 
 @test "all of an untrusted pod's processes but its sandbox's minder are inside its capped slice" {

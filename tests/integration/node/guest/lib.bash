@@ -23,6 +23,13 @@ listen_on() {
 	[[ $(<"$log") == listen=ok ]]
 }
 
+start_resolver() {
+	ip address add 203.0.113.54 dev lo
+	dnsmasq --conf-file=/dev/null --no-resolv --no-hosts --bind-interfaces --listen-address=203.0.113.54 \
+		--user=root --log-queries --log-facility=/tmp/resolver.log --local=/test/ \
+		--host-record=api.test,203.0.113.10,2001:db8::10 --host-record=other.test,203.0.113.20
+}
+
 times_served() { awk '/^served/ { count++ } END { print count + 0 }' "/tmp/${1//\//-}.log"; }
 
 # await SECONDS COMMAND...: polls, slowly, because every command here is dear.

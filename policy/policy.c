@@ -67,6 +67,8 @@ static const struct key runtime_keys[] = {
 	{ 0 },
 };
 
+const struct key *const policy_top_keys = top_keys, *const policy_runtime_keys = runtime_keys;
+
 static void set_file(struct json *value, const char *path)
 {
 	value->file = path;

@@ -69,6 +69,9 @@ struct policy_files {
 	size_t count;
 };
 
+/* The keys at the top of a file, and those that every runtime has. */
+extern const struct key *const policy_top_keys, *const policy_runtime_keys;
+
 /* Merges the files in their order. The arena owns the result. */
 struct policy *policy_parse_files(struct arena *arena, const struct policy_files *files,
                                   int64_t node_memory, runtime_catalog *catalog, struct error *err);

@@ -16,7 +16,7 @@ const struct strv paths_read_only =
 
 static const struct strv system_trees =
         STRV("/etc", "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/boot",
-             "/dev", "/proc", "/sys", "/var/log", "/var/spool", "/opt/cni");
+             "/dev", "/proc", "/sys", "/var/log", "/var/spool", "/opt/cni", "/opt/runtier");
 
 /* Protected too, as the engines' own are, but each container's files may be in them. */
 static const struct strv state_trees = STRV("/run", "/var/run", "/var/lib/dpkg", "/var/lib/apt",

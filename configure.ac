@@ -19,6 +19,7 @@ PKG_CHECK_MODULES([NFT], [libnftnl >= 1.1.8 libmnl])
 PKG_CHECK_MODULES([GATEWAY], [libevent_core >= 2.1 ldns libssl >= 1.1.1 libcrypto])
 AC_CHECK_LIB([http_parser], [http_parser_execute], [GATEWAY_LIBS="$GATEWAY_LIBS -lhttp_parser"],
 	[AC_MSG_ERROR([the library http-parser is missing])])
+PKG_CHECK_MODULES([INSTALLER], [libevent >= 2.1 libevent_openssl openssl >= 3])
 PKG_CHECK_MODULES([CRITERION], [criterion], [have_criterion=yes], [have_criterion=no])
 AM_CONDITIONAL([HAVE_CRITERION], [test "$have_criterion" = yes])
 

@@ -1,11 +1,11 @@
 EXTRA_DIST += README.md \
-	packaging/build packaging/completion.bash packaging/debian packaging/kubernetes \
+	packaging/build packaging/completion.bash packaging/debian packaging/helm packaging/kubernetes \
 	packaging/logrotate packaging/man packaging/policy.json packaging/rpm
 
 doc_DATA = $(wildcard $(srcdir)/README.md $(srcdir)/docs/*.md)
 
 kubernetesdir = $(pkgdatadir)/kubernetes
-kubernetes_DATA = $(wildcard $(srcdir)/packaging/kubernetes/*.*)
+kubernetes_DATA = $(wildcard $(srcdir)/packaging/helm/runtier/manifests/*.*)
 kubernetes_examplesdir = $(kubernetesdir)/examples
 kubernetes_examples_DATA = $(wildcard $(srcdir)/packaging/kubernetes/examples/*.*)
 

@@ -1,8 +1,5 @@
+# The RuntimeClasses and admission policies alone, for nodes that have runtier's package.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-labels:
-  - pairs:
-      app.kubernetes.io/name: runtier
 resources:
-  - runtime-classes.yaml
-  - admission.yaml
+  - ../helm/runtier/manifests

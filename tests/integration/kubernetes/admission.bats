@@ -15,6 +15,18 @@ manifest() {
 # try FILTER [NAMESPACE]
 try() { manifest "$1" | kubectl --namespace "${2:-confined}" create --dry-run=server -f -; }
 
+# workload KIND FILTER [NAMESPACE]: tries one whose template is that pod.
+workload() {
+	manifest "$2" | jq --arg kind "$1" '{metadata: (.metadata + {labels: {app: "trial"}}), spec} as $template
+		| {selector: {matchLabels: {app: "trial"}}, $template} as $set
+		| {template: ($template | .spec.restartPolicy = "Never")} as $job
+		| {apiVersion: "apps/v1", $kind, metadata: {name: "trial"}, spec: $set} + ({
+			Job: {apiVersion: "batch/v1", spec: $job},
+			CronJob: {apiVersion: "batch/v1", spec: {schedule: "@daily", jobTemplate: {spec: $job}}},
+			ReplicationController: {apiVersion: "v1", spec: {$template}}}[$kind] // {})' |
+		kubectl --namespace "${3:-confined}" create --dry-run=server -f -
+}
+
 is_enforced() { try 'del(.spec.runtimeClassName)' 2>&1 | grep "is confined"; }
 
 assert_frozen() {
@@ -109,6 +121,47 @@ teardown_file() { delete_pods; }
 	run try 'del(.spec.runtimeClassName, .spec.automountServiceAccountToken)
 		| .spec.volumes = [{name: "a", hostPath: {path: "/srv"}}]' default
 	assert_success
+}
+
+@test "a workload of any kind is warned that its pods would be rejected, and is admitted" {
+	for kind in Deployment ReplicaSet StatefulSet DaemonSet Job CronJob ReplicationController; do
+		run workload $kind 'del(.spec.runtimeClassName)'
+		assert_success
+		assert_contains Warning "its pods would be rejected: this namespace is confined"
+		run workload $kind .
+		assert_success
+		refute_contains Warning
+	done
+	run workload Deployment 'del(.spec.runtimeClassName)' default
+	refute_contains Warning
+}
+
+@test "a workload's warnings give every reason" {
+	run workload Deployment 'del(.spec.automountServiceAccountToken)
+		| .metadata.annotations["RunTier.tier"] = "untrusted"
+		| .spec.volumes = [{name: "a", hostPath: {path: "/srv"}},
+			{name: "b", projected: {sources: [{serviceAccountToken: {path: "readme"}}]}}]'
+	assert_success
+	assert_contains "unless their ServiceAccount" "lower case" "hostPath volumes" "tokens are not allowed"
+}
+
+@test "a gVisor pod is warned about each container that has no memory limit" {
+	local limit='.resources.limits.memory = "64Mi"' untrusted='.spec.runtimeClassName = "runtier-untrusted"'
+	for change in "$untrusted" '.metadata.annotations["runtier.tier"] = "untrusted"' \
+		'.metadata.annotations["runtier.profile"] = "agent"'; do
+		run try "$change"
+		assert_success
+		assert_contains Warning "set resources.limits.memory for main"
+	done
+	run workload CronJob "$untrusted | .spec.containers[0]$limit
+		| .spec.initContainers = [{name: \"first\", image: \"none\"}]"
+	assert_contains "set resources.limits.memory for first"
+	refute_contains main
+	for change in . "$untrusted | .spec.containers[0]$limit" "$untrusted | .spec$limit"; do
+		run try "$change"
+		assert_success
+		refute_contains Warning
+	done
 }
 
 @test "the tier annotation cannot be changed, removed or added, even through the status" {

@@ -1,4 +1,6 @@
-# What a runtime cannot see, checked in every namespace that has the label runtier.confine.
+# What a runtime cannot see, checked in every namespace that has the label runtier.confine. One
+# binding rejects pods. The other warns whoever applies a Deployment or its kind, since a controller
+# makes those pods later, and is refused where nobody is looking.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -16,36 +18,56 @@ spec:
         apiVersions: [v1]
         operations: [UPDATE]
         resources: [pods/status]
+      - apiGroups: ["", apps, batch]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [deployments, replicasets, statefulsets, daemonsets, jobs, cronjobs, replicationcontrollers]
   variables:
+    - name: isPod
+      expression: request.kind.kind == 'Pod'
+    - name: pod
+      expression: >-
+        variables.isPod ? dyn(object) : request.kind.kind == 'CronJob'
+        ? dyn(object).spec.jobTemplate.spec.template : dyn(object).spec.template
+    - name: about
+      expression: "variables.isPod ? '' : 'its pods would be rejected: '"
     # The class and volumes never change, and pods older than the label must stay deletable.
     - name: exists
-      expression: request.operation == 'UPDATE'
+      expression: variables.isPod && request.operation == 'UPDATE'
     - name: volumes
-      expression: object.spec.?volumes.orValue([])
+      expression: variables.pod.spec.?volumes.orValue([])
   validations:
     - expression: >-
-        variables.exists || object.spec.?runtimeClassName.orValue('')
+        variables.exists || variables.pod.spec.?runtimeClassName.orValue('')
         in ['runtier', 'runtier-standard', 'runtier-untrusted']
       reason: Forbidden
-      message: >-
-        this namespace is confined; set runtimeClassName to runtier, runtier-standard or
-        runtier-untrusted
+      messageExpression: >-
+        variables.about + 'this namespace is confined; set runtimeClassName to runtier,
+        runtier-standard or runtier-untrusted'
     - expression: variables.exists || !variables.volumes.exists(v, has(v.hostPath))
       reason: Forbidden
-      message: hostPath volumes are not allowed here; use an emptyDir or a persistent volume claim
+      messageExpression: >-
+        variables.about + 'hostPath volumes are not allowed here; use an emptyDir or a persistent
+        volume claim'
     - expression: >-
         variables.exists || !variables.volumes.exists(v,
         v.?projected.?sources.orValue([]).exists(s, has(s.serviceAccountToken)))
       reason: Forbidden
+      messageExpression: >-
+        variables.about + 'service-account tokens are not allowed here; set
+        automountServiceAccountToken to false, and remove serviceAccountToken from projected volumes'
+    # A pod has its automatic token as a volume by now. A template does not.
+    - expression: variables.isPod || !variables.pod.spec.?automountServiceAccountToken.orValue(true)
+      reason: Forbidden
       message: >-
-        service-account tokens are not allowed here; set automountServiceAccountToken to false, and
-        remove serviceAccountToken from projected volumes
+        its pods would be rejected, unless their ServiceAccount turns the token off: set
+        automountServiceAccountToken to false
     # containerd passes on "runtier.*" in lower case alone.
     - expression: >-
-        variables.exists || object.metadata.?annotations.orValue({}).all(key,
+        variables.exists || variables.pod.?metadata.?annotations.orValue({}).all(key,
         !key.lowerAscii().startsWith('runtier.') || key.startsWith('runtier.'))
       reason: Forbidden
-      message: runtier's annotations are in lower case, as in runtier.tier
+      messageExpression: variables.about + "runtier's annotations are in lower case, as in runtier.tier"
     - expression: >-
         !variables.exists || ['runtier.tier', 'runtier.profile', 'runtier.lifetime',
         'runtier.writable'].all(key,
@@ -64,6 +86,22 @@ spec:
     namespaceSelector:
       matchExpressions:
         - {key: runtier.confine, operator: Exists}
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: ["*"], resources: [pods, pods/status]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: runtier-workloads
+spec:
+  policyName: runtier
+  validationActions: [Warn]
+  matchResources:
+    namespaceSelector:
+      matchExpressions:
+        - {key: runtier.confine, operator: Exists}
+    excludeResourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: ["*"], resources: [pods, pods/status]}
 ---
 # Kubernetes fills a Secret of this type with a token, and in a pod it looks like any other Secret.
 apiVersion: admissionregistration.k8s.io/v1

@@ -44,6 +44,7 @@ include confine/local.mk
 include decide/local.mk
 include shim/local.mk
 include ctl/local.mk
+include installer/local.mk
 include libexec/gateway/local.mk
 include libexec/guest/local.mk
 include libexec/keeper/local.mk

@@ -1,0 +1,24 @@
+# The chart's program. It goes into the image alone: see packaging/image/build.
+noinst_PROGRAMS = runtier-installer
+runtier_installer_SOURCES = \
+	installer/apart.c installer/apart.h \
+	installer/api.c installer/api.h \
+	installer/checkup.c installer/checkup.h \
+	installer/commands.h \
+	installer/draft.c installer/draft.h \
+	installer/footprint.c installer/footprint.h \
+	installer/handlers.c installer/handlers.h \
+	installer/home.c installer/home.h \
+	installer/install.c \
+	installer/main.c \
+	installer/release.c installer/release.h \
+	installer/remove.c \
+	installer/retire.c \
+	installer/status.c installer/status.h \
+	installer/template.c installer/template.h \
+	installer/values.c installer/values.h \
+	installer/watch.c
+runtier_installer_LDADD = $(LDADD) $(INSTALLER_LIBS)
+installer/%.o: AM_CPPFLAGS += $(INSTALLER_CFLAGS)
+
+UNIT_TESTS += tests/unit/installer.c installer/apart.c installer/checkup.c installer/template.c

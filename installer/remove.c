@@ -1,0 +1,73 @@
+/* Leaves a node as the installer found it. Each step can be cut short, and run again. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/engine.h"
+#include "installer/checkup.h"
+#include "installer/commands.h"
+#include "installer/footprint.h"
+#include "installer/handlers.h"
+#include "installer/home.h"
+#include "installer/release.h"
+#include "installer/status.h"
+#include "runtime/runtime.h"
+
+struct removal {
+	struct values values;
+	bool forced;
+};
+
+/* Those of pods. One with a damaged record may be. */
+static bool count_containers(struct arena *arena, size_t *count, struct error *err)
+{
+	struct records records = { 0 };
+	struct strv damaged = { 0 };
+
+	if (!record_load_all(arena, runtime_traits_at, &records, &damaged, err))
+		return false;
+	*count = damaged.count;
+	array_each(record, &records)
+		*count += engine_root_is_cri((*record)->root);
+	return true;
+}
+
+static bool work_on_node(void *context, struct error *err)
+{
+	const struct removal *removal = context;
+	struct arena *arena = removal->values.arena;
+	size_t left;
+
+	checkup_sweep(arena);
+	if (!count_containers(arena, &left, err))
+		return false;
+	if (left && !removal->forced)
+		return error_advise(err, STATUS_FORCE_REMEDY, "confined pods remain on the node");
+	/* Counted again, since one could start until containerd lost its handlers. */
+	if (!handlers_remove(&removal->values, err) || !count_containers(arena, &left, err))
+		return false;
+	if (left) {
+		printf("Kept " HOME_FOLDER ": containerd needs it to stop %zu containers.\n", left);
+		return removal->forced ||
+		       error_advise(err, STATUS_FORCE_REMEDY, "confined pods have just started");
+	}
+	return footprint_erase(arena, err) && release_prune(arena, &(struct strv){ 0 }, err) &&
+	       file_remove_tree(HOME_FOLDER, err);
+}
+
+bool remove_node(struct arena *arena, struct error *err)
+{
+	struct removal removal;
+
+	if (!status_begin(arena, NODE_REMOVING, err))
+		return false;
+	if (!values_read(arena, &removal.values, err) ||
+	    !status_is_forced(arena, &removal.forced, err) ||
+	    !home_visit(work_on_node, &removal, err))
+		return status_fail(arena, err);
+	puts("runtier is removed from the node.");
+	if (!status_set(arena, NODE_REMOVED, NULL, err))
+		return false;
+	/* With the label gone, its DaemonSet ends this pod. To exit would be to start again. */
+	pause();
+	return true;
+}

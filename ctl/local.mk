@@ -13,6 +13,7 @@ libruntier_a_SOURCES += \
 	ctl/reach.c ctl/reach.h \
 	ctl/reload.c \
 	ctl/report.c ctl/report.h \
+	ctl/schema.c ctl/schema.h \
 	ctl/subcommand.h \
 	ctl/warnings.c ctl/warnings.h \
 	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
@@ -40,4 +41,5 @@ UNIT_TESTS += \
 	tests/unit/ctl/looser.c \
 	tests/unit/ctl/metrics.c \
 	tests/unit/ctl/output.c \
+	tests/unit/ctl/schema.c \
 	tests/unit/ctl/toml.c

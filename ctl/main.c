@@ -6,8 +6,8 @@
 #include "ctl/output.h"
 
 static const struct subcommand *const commands[] = {
-	&subcommand_configure, &subcommand_doctor,  &subcommand_ps,
-	&subcommand_check,     &subcommand_explain, &subcommand_reload,
+	&subcommand_configure, &subcommand_doctor, &subcommand_ps,     &subcommand_check,
+	&subcommand_explain,   &subcommand_reload, &subcommand_schema,
 };
 
 static void show_help(FILE *out)

@@ -37,4 +37,4 @@ struct subcommand {
 };
 
 extern const struct subcommand subcommand_check, subcommand_configure, subcommand_doctor,
-        subcommand_explain, subcommand_ps, subcommand_reload;
+        subcommand_explain, subcommand_ps, subcommand_reload, subcommand_schema;

@@ -1,11 +1,14 @@
 EXTRA_DIST += README.md \
-	packaging/build packaging/completion.bash packaging/debian packaging/helm packaging/kubernetes \
-	packaging/logrotate packaging/man packaging/policy.json packaging/rpm
+	packaging/build packaging/completion.bash packaging/debian packaging/helm packaging/image \
+	packaging/kubernetes packaging/logrotate packaging/man packaging/policy.json packaging/rpm
+
+chart = $(srcdir)/packaging/helm/runtier
+dist_pkgdata_DATA = packaging/policy.schema.json
 
 doc_DATA = $(wildcard $(srcdir)/README.md $(srcdir)/docs/*.md)
 
 kubernetesdir = $(pkgdatadir)/kubernetes
-kubernetes_DATA = $(wildcard $(srcdir)/packaging/helm/runtier/manifests/*.*)
+kubernetes_DATA = $(wildcard $(chart)/manifests/*.*)
 kubernetes_examplesdir = $(kubernetesdir)/examples
 kubernetes_examples_DATA = $(wildcard $(srcdir)/packaging/kubernetes/examples/*.*)
 
@@ -55,3 +58,24 @@ uninstall-local:
 .PHONY: deb rpm
 deb rpm: dist
 	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages
+
+# make image [RUNSC=PATH] [IMAGE=REGISTRY/NAME:TAG] [IMAGE_ARCHIVE=FILE]
+RUNSC = $(shell command -v runsc)
+IMAGE = localhost/runtier:$(PACKAGE_VERSION)
+IMAGE_ARCHIVE = packages/runtier-image.tar
+
+.PHONY: image
+image: dist
+	$(srcdir)/packaging/image/build $(distdir).tar.gz '$(RUNSC)' '$(IMAGE)' '$(IMAGE_ARCHIVE)'
+
+clean-local:
+	rm -rf image-build
+
+# Rewrites the two copies of the policy's schema, after a change to its keys.
+.PHONY: schema
+schema: runtierctl$(EXEEXT)
+	./runtierctl schema >policy.schema.new
+	jq --slurpfile new policy.schema.new '.definitions = $$new[0].definitions' \
+		$(chart)/values.schema.json >values.schema.new
+	mv policy.schema.new $(srcdir)/packaging/policy.schema.json
+	mv values.schema.new $(chart)/values.schema.json

@@ -1,7 +1,7 @@
 # A one-node Kubernetes cluster: etcd, the API server, containerd and the kubelet.
 #
-# There is no scheduler and no controller, so pods name their node. The node makes a bridge and
-# mounts over CLUSTER_STATE: start it only in private namespaces or a disposable machine.
+# Without cluster_start_controllers, pods must name their node. The node makes a bridge and mounts
+# over CLUSTER_STATE: start it only in private namespaces or a disposable machine.
 #
 #     cluster_start_control_plane
 #     cluster_start_node IMAGE_ARCHIVE...    # one of them holds $CLUSTER_PAUSE_IMAGE
@@ -15,15 +15,20 @@
 : "${CLUSTER_CGROUP_DRIVER:=cgroupfs}"  # or systemd
 : "${CLUSTER_HANDLERS:=}"               # words of the form HANDLER=PROGRAM, besides runc
 : "${CLUSTER_KUBELET_CONFIG:=}"         # more lines for the kubelet's configuration
+: "${CLUSTER_CONTAINERD_CONFIG:=$CLUSTER_DIR/containerd.toml}"
+: "${CLUSTER_API_ADDRESS:=127.0.0.1}" # where the API server listens
 : "${CLUSTER_PAUSE_IMAGE:=runtier.test/pause:1}"
 : "${CLUSTER_DEADLINE:=120}" # seconds
 
-# Documentation ranges. Pods have a route to CLUSTER_OUTSIDE, for a test's listeners, and no other.
+# Documentation ranges. Pods have a route to CLUSTER_OUTSIDE, for a test's listeners, and no other
+# unless it is added to CLUSTER_ROUTES.
 CLUSTER_NODE=node
 CLUSTER_GATEWAY=203.0.113.1
 CLUSTER_PODS=203.0.113.0/24
 CLUSTER_SERVICES=198.51.100.0/24
+CLUSTER_API_SERVICE=198.51.100.1
 CLUSTER_OUTSIDE=192.0.2.0/24
+CLUSTER_ROUTES=("$CLUSTER_OUTSIDE")
 CLUSTER_DNS=192.0.2.53
 CLUSTER_STATE=(/var/lib/{cni,containerd,kubelet} /var/log)
 
@@ -71,7 +76,7 @@ cluster_write_credentials() {
 	local token
 	token=$(openssl rand -hex 16)
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=cluster \
-		-addext subjectAltName=IP:127.0.0.1 \
+		-addext "subjectAltName=IP:127.0.0.1,IP:$CLUSTER_API_SERVICE" \
 		-keyout "$CLUSTER_DIR/key.pem" -out "$CLUSTER_DIR/cert.pem" 2>/dev/null
 	echo "$token,admin,admin,system:masters" >"$CLUSTER_DIR/tokens.csv"
 	cat >"$CLUSTER_DIR/kubeconfig" <<EOF
@@ -106,10 +111,10 @@ cluster_start_control_plane() {
 		--listen-client-urls http://127.0.0.1:2379 --advertise-client-urls http://127.0.0.1:2379 \
 		--listen-peer-urls http://127.0.0.1:2380
 	cluster_spawn apiserver "$CLUSTER_BIN/kube-apiserver" --etcd-servers http://127.0.0.1:2379 \
-		--bind-address 127.0.0.1 --advertise-address "$CLUSTER_GATEWAY" \
+		--bind-address "$CLUSTER_API_ADDRESS" --advertise-address "$CLUSTER_GATEWAY" \
 		--endpoint-reconciler-type none --service-cluster-ip-range "$CLUSTER_SERVICES" \
 		--tls-cert-file "$CLUSTER_DIR/cert.pem" --tls-private-key-file "$CLUSTER_DIR/key.pem" \
-		--token-auth-file "$CLUSTER_DIR/tokens.csv" --allow-privileged \
+		--token-auth-file "$CLUSTER_DIR/tokens.csv" --authorization-mode RBAC --allow-privileged \
 		--service-account-issuer https://cluster.test \
 		--service-account-key-file "$CLUSTER_DIR/cert.pem" \
 		--service-account-signing-key-file "$CLUSTER_DIR/key.pem" \
@@ -119,8 +124,16 @@ cluster_start_control_plane() {
 	cluster_namespace default
 }
 
+cluster_start_controllers() {
+	local common=(--kubeconfig "$CLUSTER_DIR/kubeconfig" --leader-elect=false --secure-port 0)
+	cluster_spawn scheduler "$CLUSTER_BIN/kube-scheduler" "${common[@]}"
+	cluster_spawn controllers "$CLUSTER_BIN/kube-controller-manager" "${common[@]}" \
+		--root-ca-file "$CLUSTER_DIR/cert.pem" --flex-volume-plugin-dir "$CLUSTER_DIR/plugins"
+	cluster_await controllers kubectl --namespace kube-system get configmap kube-root-ca.crt
+}
+
 cluster_stop_control_plane() {
-	cluster_kill apiserver etcd
+	cluster_kill controllers scheduler apiserver etcd
 }
 
 # Version 2 of the format, which both containerd 1.6 and 2.1 read.
@@ -154,10 +167,12 @@ EOF
 }
 
 cluster_cni_config() {
+	local routes
+	printf -v routes '{"dst": "%s"},' "${CLUSTER_ROUTES[@]}"
 	cat <<EOF
 {"cniVersion": "1.0.0", "name": "pods", "plugins": [{
   "type": "bridge", "bridge": "pods", "isGateway": true,
-  "ipam": {"type": "host-local", "subnet": "$CLUSTER_PODS", "routes": [{"dst": "$CLUSTER_OUTSIDE"}]}
+  "ipam": {"type": "host-local", "subnet": "$CLUSTER_PODS", "routes": [${routes%,}]}
 }]}
 EOF
 }
@@ -210,6 +225,12 @@ cluster_start_kubelet() {
 	cluster_await kubelet kubectl wait --for condition=Ready --timeout 5s "node/$CLUSTER_NODE"
 }
 
+cluster_start_containerd() {
+	cluster_spawn containerd env "PATH=$CLUSTER_CONTAINERD_BIN:$PATH" \
+		containerd --config "$CLUSTER_CONTAINERD_CONFIG"
+	cluster_await containerd cluster_ctr version
+}
+
 cluster_start_node() {
 	local dir archive
 	for dir in "${CLUSTER_STATE[@]}"; do
@@ -223,10 +244,8 @@ cluster_start_node() {
 		mkdir "$CLUSTER_DIR/cni"
 		cluster_cni_config >"$CLUSTER_DIR/cni/pods.conflist"
 	fi
-	cluster_containerd_config >"$CLUSTER_DIR/containerd.toml"
-	cluster_spawn containerd env "PATH=$CLUSTER_CONTAINERD_BIN:$PATH" \
-		containerd --config "$CLUSTER_DIR/containerd.toml"
-	cluster_await containerd cluster_ctr version
+	cluster_containerd_config >"$CLUSTER_CONTAINERD_CONFIG"
+	cluster_start_containerd
 	for archive; do
 		cluster_ctr images import "$archive" >/dev/null
 	done

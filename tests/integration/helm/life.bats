@@ -1,0 +1,230 @@
+#!/usr/bin/env bats
+# A cluster from its install to its uninstall, by the commands of docs/helm.md. The tests run in order.
+
+load lane
+
+setup() { use_cluster; }
+
+upgrade() { helm upgrade runtier "$CHART" --values values.yaml "$@"; }
+
+# Like create_pods, but the scheduler places them.
+schedule_pods() {
+	sed -i '/^  nodeName:/d' "$CLUSTER_DIR/pods.yaml"
+	create_pods
+}
+
+# A token like the one in the installer's pod.
+installer_token() {
+	kubectl create token runtier --bound-object-kind Pod --bound-object-name \
+		"$(kubectl get pods "${INSTALLER[@]}" --output 'jsonpath={.items[0].metadata.name}')"
+}
+
+# try_patch TOKEN NODE JSON: kubectl would want to read the node first.
+try_patch() {
+	curl --silent --noproxy '*' --cacert "$CLUSTER_DIR/cert.pem" --oauth2-bearer "$1" --request PATCH \
+		--header 'Content-Type: application/merge-patch+json' --data "$3" \
+		"https://127.0.0.1:6443/api/v1/nodes/$2?dryRun=All"
+}
+
+installed() { cat "$NODE_POLICY" && readlink /opt/runtier/current; }
+is_installed() { assert_equal "$(installed)" "$1"; }
+
+metrics() {
+	curl --silent --fail --max-time 5 --noproxy '*' \
+		"http://$(kubectl get pods "${INSTALLER[@]}" --output 'jsonpath={.items[0].status.podIP}'):9747$1"
+}
+
+@test "an install takes a bare node to one that runs an untrusted pod" {
+	local count
+	count=$(restarts)
+	page Install 1
+	run page Install 2
+	assert_success
+	assert_equal "$(node_status)" "ready ready=true null"
+	assert_equal "$(restarts)" $((count + 1))
+	assert_equal "$(stat -c %a "$CLUSTER_CONTAINERD_CONFIG")" 640
+	run page "Run a pod"
+	assert_success
+	assert_contains "Starting gVisor"
+	refute_contains Warning
+}
+
+@test "every program takes its loader and libraries from its own release" {
+	local release program loaded=0
+	release=$(readlink /opt/runtier/current)
+	for program in "$release"/bin/* "$release"/libexec/runtier/runtier-*; do
+		[[ $(patchelf --print-interpreter "$program" 2>/dev/null) ]] || continue
+		run env LD_TRACE_LOADED_OBJECTS=1 LD_LIBRARY_PATH=/usr/lib/"$(uname -m)"-linux-gnu "$program"
+		assert_contains "$release/libexec/runtier/lib/libc.so"
+		assert_equal "$(grep -v -e "$release/libexec/runtier/lib/" -e linux-vdso <<<"$output")" ""
+		loaded=$((loaded + 1))
+	done
+	assert_between $loaded 4 99
+}
+
+@test "the scheduler places a pod at each tier, and one with a profile" {
+	kubectl create namespace platform
+	wait_until "$PATIENCE" kubectl --namespace platform get serviceaccount default
+	pod platform/trusted -
+	pod standard -
+	pod untrusted untrusted
+	pod agents/agent 'runtier.profile: agent' 'automountServiceAccountToken: false'
+	pod nosy - 'volumes: [{name: v, hostPath: {path: /opt/runtier/releases}}]
+containers: [{volumeMounts: [{name: v, mountPath: /v}]}]'
+	schedule_pods
+	await_report platform/trusted
+	assert_tier trusted
+	await_report standard
+	assert_tier standard
+	await_report untrusted
+	assert_tier untrusted
+	await_report agents/agent
+	assert_found uid=0 gvisor=yes root_writable=yes rlimit_nproc=2048
+	await_refusal nosy host-path
+	on delete nosy --wait=false
+}
+
+@test "the node serves its metrics, from a process with no privilege" {
+	await_text 'pod="agent",tier="untrusted"' metrics /metrics
+	run metrics /../values/values.json
+	assert_failure
+	run page "Watch the nodes" 2
+	assert_contains 'runtier_containers{tier="untrusted"}'
+	run cat "/proc/$(pgrep -f 'runtier-installer serve$')/status"
+	assert_found $'Uid:\t65500\t65500\t65500\t65500' $'CapBnd:\t0000000000000000' $'Seccomp:\t2'
+}
+
+@test "the installer's account can change three keys of its own node, and nothing else" {
+	kubectl create -f - <<<'{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "other"},
+		"spec": {"taints": [{"key": "absent", "effect": "NoSchedule"}]}}'
+	token=$(installer_token)
+	while IFS='|' read -r node change answer; do
+		run try_patch "$token" "$node" "$change"
+		assert_contains "$answer"
+	done <<-'EOF'
+		node|{"metadata": {"labels": {"runtier.ready": "no"}}}|"runtier.ready": "no"
+		other|{"metadata": {"labels": {"runtier.ready": "true"}}}|only the node that it runs on
+		node|{"metadata": {"labels": {"role": "database"}}}|may change only runtier.ready
+		node|{"metadata": {"labels": {"kubernetes.io/os": null}}}|may change only runtier.ready
+		node|{"metadata": {"annotations": {"note": "a"}}}|may change only runtier.ready
+		node|{"spec": {"unschedulable": true}}|may change only runtier.ready
+	EOF
+	kubectl delete node other
+	for right in "list pods" "get secrets" "get nodes" "delete daemonset/runtier" "patch runtimeclass/runtier"; do
+		# shellcheck disable=SC2086 # two words
+		assert_equal "$(kubectl --token "$token" auth can-i $right 2>/dev/null)" no
+	done
+}
+
+@test "a second run changes nothing, and restarts nothing" {
+	local before count
+	before=$(node_snapshot | grep -v -e /run/runtier -e /var/log) count=$(restarts)
+	kubectl delete pods "${INSTALLER[@]}"
+	await_installer
+	run installer_log
+	assert_contains "doctor: ok: untrusted" "The node is ready."
+	refute_contains Copied Registered Installed Restarting
+	assert_equal "$(node_snapshot | grep -v -e /run/runtier -e /var/log)" "$before"
+	assert_equal "$(restarts)" "$count"
+}
+
+@test "a change to the policy reaches new pods, with no restart" {
+	local count
+	count=$(restarts)
+	page "Change the policy" 1
+	pod later untrusted
+	schedule_pods
+	await_report later
+	assert_found gvisor=yes rlimit_nproc=128
+	run inside untrusted probe
+	assert_found rlimit_nproc=256
+	assert_equal "$(restarts)" "$count"
+}
+
+@test "Helm refuses a policy with an unknown key or a wrong type, and takes one with every key" {
+	run upgrade --set policy.tiers.standard.pid=5
+	assert_failure
+	assert_contains /policy/tiers/standard "'pid' not allowed"
+	run upgrade --set policy.profiles.mine.egress.mode=closed
+	assert_failure
+	assert_contains /policy/profiles/mine/egress/mode
+	helm template "$CHART" --set-json "policy=$(<"$RUNTIER_TOP/tests/fuzz/seeds/policy/every-key.json")" >/dev/null
+}
+
+@test "a policy that does not load stops the upgrade before any node has it" {
+	local before
+	before=$(cat "$NODE_POLICY" && kubectl get pods "${INSTALLER[@]}" --output name)
+	run upgrade --set policy.profiles.mine.extends=agnet
+	assert_failure
+	assert_contains "profiles.mine.extends: there is no profile"
+	run page "Change the policy" 2
+	assert_contains 'there is no profile "agnet"'
+	assert_equal "$(cat "$NODE_POLICY" && kubectl get pods "${INSTALLER[@]}" --output name)" "$before"
+	assert_equal "$(node_status)" "ready ready=true null"
+}
+
+@test "a node that is sent a broken policy keeps its own, says why, and loses its label" {
+	local before
+	before=$(<"$NODE_POLICY")
+	upgrade --no-hooks --set policy.tiers.untrusted.runtime=runc
+	await_failure "runs workloads on the host's kernel"
+	await_text "the policy was not installed" kubectl describe pods "${INSTALLER[@]}"
+	assert_equal "$(<"$NODE_POLICY")" "$before"
+}
+
+@test "a release that fails doctor is taken back, with its policy" {
+	local before
+	before=$(installed)
+	upgrade --no-hooks --set image.tag=next --set policy.runtimes.runsc.path=/missing/runsc
+	await_failure "runsc is not installed at /missing/runsc"
+	run page "When a node fails"
+	assert_contains "runsc is not installed at /missing/runsc"
+	wait_until "$PATIENCE" is_installed "$before"
+}
+
+@test "an upgrade leaves pods running, on the runsc that started them" {
+	local old count pid
+	old=$(jq -r .runtimes.runsc.path "$NODE_POLICY") count=$(restarts)
+	pid=$(task_pid "$(container_id untrusted)")
+	page Upgrade
+	assert_equal "$(node_status)" "ready ready=true null"
+	assert_equal "$(tail -c 16 "$(jq -r .runtimes.runsc.path "$NODE_POLICY")")" "another release"
+	assert_equal "$(restarts)" "$count"
+
+	# A later run prunes the releases that nothing uses.
+	kubectl delete pods "${INSTALLER[@]}"
+	pod newer untrusted
+	schedule_pods
+	await_installer
+	test -x "$old"
+	await_report newer
+	assert_found gvisor=yes
+	assert_equal "$(task_pid "$(container_id untrusted)")" "$pid"
+	run inside untrusted probe
+	assert_tier untrusted
+	run inside standard probe
+	assert_tier standard
+	assert_equal "$(kubectl get pods -A -o json | jq '[.items[] | select(.spec.runtimeClassName)
+		| .status.containerStatuses[].restartCount] | add')" 0
+}
+
+@test "removal is refused while confined pods remain, and changes nothing" {
+	run page Remove 1
+	assert_failure
+	assert_contains "confined pods remain" agents/shell
+	assert_equal "$(node_status)" "ready ready=true null"
+	await_installer
+	inside untrusted true
+	assert_equal "$(kubectl get clusterrolebinding runtier-removal --ignore-not-found)" ""
+	page Remove 2
+	assert_equal "$(helm status runtier --output json | jq -r .info.status)" deployed
+}
+
+@test "an uninstall leaves the node and the cluster as they were" {
+	await_installer
+	kubectl delete pods --all-namespaces --selector '!app.kubernetes.io/name' --grace-period 1
+	page Remove 1
+	assert_node_as_it_was
+	cluster_ctr version
+	wait_until "$PATIENCE" assert_cluster_is_empty
+}

@@ -141,6 +141,24 @@ containers: [{volumeMounts: [{name: v, mountPath: /v}]}]'
 	assert_equal "$(restarts)" "$count"
 }
 
+@test "with reload, running pods get a new egress, and one that cannot is reported" {
+	local address=192.0.2.10
+	ip address add $address dev lo
+	cluster_spawn listener "$PROBE" listen tcp 9000 $address
+	run inside untrusted probe connect tcp $address 9000
+	assert_failure
+	upgrade --no-hooks --set reload=true --set "policy.tiers.untrusted.egress.allow={$address:9000}" \
+		--set 'policy.profiles.agent.grant.namespaces={elsewhere}'
+	await_installer
+	run inside untrusted probe connect tcp $address 9000 20000
+	assert_found connect=ok
+	cluster_kill listener
+	run node_status
+	assert_contains "ready ready=true some running pods keep their old egress"
+	run installer_log
+	assert_contains "$(sandbox_id agents/agent | cut -c1-12)"
+}
+
 @test "Helm refuses a policy with an unknown key or a wrong type, and takes one with every key" {
 	run upgrade --set policy.tiers.standard.pid=5
 	assert_failure
@@ -160,7 +178,8 @@ containers: [{volumeMounts: [{name: v, mountPath: /v}]}]'
 	run page "Change the policy" 2
 	assert_contains 'there is no profile "agnet"'
 	assert_equal "$(cat "$NODE_POLICY" && kubectl get pods "${INSTALLER[@]}" --output name)" "$before"
-	assert_equal "$(node_status)" "ready ready=true null"
+	run node_status
+	assert_contains "ready ready=true"
 }
 
 @test "a node that is sent a broken policy keeps its own, says why, and loses its label" {

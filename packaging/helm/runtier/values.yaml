@@ -20,7 +20,7 @@ containerd:
 
 # The node's events, as the log of the installer's pod: "text", or "json" with an object a line.
 events:
-  enabled: false
+  enabled: true
   format: text
 
 # runtierctl's metrics, at /metrics on each installer pod's address.

@@ -94,6 +94,13 @@ containers: [{volumeMounts: [{name: v, mountPath: /v}]}]'
 	assert_found $'Uid:\t65500\t65500\t65500\t65500' $'CapBnd:\t0000000000000000' $'Seccomp:\t2'
 }
 
+@test "a name that the gateway refuses shows in the log of the node's pod" {
+	run inside agents/agent nslookup -type=a refused.example.
+	assert_contains NXDOMAIN
+	await_text refused.example page "Watch the nodes" 1
+	refute_contains runtier-doctor
+}
+
 @test "the installer's account can change three keys of its own node, and nothing else" {
 	kubectl create -f - <<<'{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "other"},
 		"spec": {"taints": [{"key": "absent", "effect": "NoSchedule"}]}}'

@@ -1,12 +1,10 @@
 #include "libexec/guest/guest.h"
 #include "runtime/microvm/layout.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
@@ -14,11 +12,6 @@
 #include <sys/syscall.h>
 #include <termios.h>
 #include <unistd.h>
-
-/* MODULE_INIT_COMPRESSED_FILE, which older kernel headers lack. */
-enum {
-	KERNEL_DECOMPRESSES = 4
-};
 
 int must(int result, const char *action)
 {
@@ -52,29 +45,24 @@ void boot_mount_system(void)
 	mount_at("/run", "tmpfs", "run", "mode=700");
 }
 
-static int is_module(const struct dirent *entry)
-{
-	return strstr(entry->d_name, ".ko") != NULL;
-}
-
 void boot_load_modules(const char *folder)
 {
-	struct dirent **entries;
-	int dir = must(open(folder, O_RDONLY | O_CLOEXEC), "open the modules' folder");
-	int count = must(scandir(folder, &entries, is_module, alphasort), "list the modules");
+	char pattern[64];
+	glob_t found;
 
-	for (int i = 0; i < count; i++) {
-		const char *name = entries[i]->d_name;
-		int flags = strstr(name, ".ko.") ? KERNEL_DECOMPRESSES : 0;
-		int fd = must(openat(dir, name, O_RDONLY | O_CLOEXEC), "open a module");
+	snprintf(pattern, sizeof(pattern), "%s/*.ko", folder);
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char action[256];
+		int fd = must(open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC), "open a module");
 
-		if (syscall(SYS_finit_module, fd, "", flags) < 0 && errno != EEXIST)
-			must(-1, "load a module");
+		snprintf(action, sizeof(action), "load %s", found.gl_pathv[i]);
+		if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST)
+			must(-1, action);
 		close(fd);
-		free(entries[i]);
 	}
-	free(entries);
-	close(dir);
+	globfree(&found);
 }
 
 void boot_mount_share(void)

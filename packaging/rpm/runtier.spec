@@ -42,6 +42,8 @@ Requires:       crun
 Requires:       kmod
 Requires:       qemu-system-x86-core
 Requires:       virtiofsd
+Requires:       xz
+Requires:       zstd
 
 %description microvm
 Lets runtier run a container on a Linux kernel of its own, under QEMU's microvm

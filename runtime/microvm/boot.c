@@ -17,7 +17,7 @@
 #define REMEDY "run \"runtierctl configure microvm\""
 
 enum {
-	PART_SIZE_MAX = 256 << 20
+	MANIFEST_SIZE_MAX = 1 << 20
 };
 
 /* A line for each part, which changes when the file does. */
@@ -54,7 +54,7 @@ static bool pack(struct arena *arena, const struct parts *parts, FILE *archive, 
 
 		if (!part->target)
 			continue;
-		if (!file_read(arena, part->source, PART_SIZE_MAX, &content, err))
+		if (!parts_read(arena, part, &content, err))
 			return false;
 		cpio_add(archive, part->target, content);
 	}
@@ -90,7 +90,7 @@ bool boot_prepare(struct arena *arena, const char *folder, const struct parts *p
 	struct strv lines = { 0 };
 
 	if (!list_parts(arena, parts, &lines, err) ||
-	    !file_read(arena, parts->items[0].source, PART_SIZE_MAX, &kernel, err))
+	    !parts_read(arena, &parts->items[0], &kernel, err))
 		return false;
 
 	FILE *archive = open_memstream(&initramfs.data, &initramfs.size);
@@ -124,7 +124,8 @@ bool boot_check_fresh(struct arena *arena, const char *folder, const struct part
 	struct buffer manifest;
 
 	if (!boot_check_present(arena, folder, err) ||
-	    !file_read(arena, path_from(arena, folder, MANIFEST), PART_SIZE_MAX, &manifest, err) ||
+	    !file_read(arena, path_from(arena, folder, MANIFEST), MANIFEST_SIZE_MAX, &manifest,
+	               err) ||
 	    !list_parts(arena, parts, &lines, err))
 		return false;
 

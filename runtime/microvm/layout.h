@@ -30,7 +30,7 @@ enum {
 #define SHARE_READONLY_ROOT "/image"
 #define SHARE_MOUNT "/mount-"
 
-/* In the guest. Each folder of modules is loaded in the order of its files' names. */
+/* In the guest. A folder of modules is loaded in the order of its files' names, or is absent. */
 #define GUEST_CRUN "/crun"
 #define GUEST_MODULES "/modules"
 #define GUEST_NETWORK_MODULES "/network-modules"

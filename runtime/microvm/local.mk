@@ -2,6 +2,7 @@ libruntier_a_SOURCES += \
 	runtime/microvm/boot.c runtime/microvm/boot.h \
 	runtime/microvm/cpio.c runtime/microvm/cpio.h \
 	runtime/microvm/guest_spec.c runtime/microvm/jail_spec.c runtime/microvm/translate.h \
+	runtime/microvm/kernel.c runtime/microvm/kernel.h \
 	runtime/microvm/kvm.c runtime/microvm/kvm.h \
 	runtime/microvm/layout.h \
 	runtime/microvm/microvm.c runtime/microvm/microvm.h \

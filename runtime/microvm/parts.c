@@ -1,54 +1,51 @@
 #include "runtime/microvm/parts.h"
 
-#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/spawn.h"
 #include "base/text.h"
+#include "runtime/microvm/kernel.h"
 #include "runtime/microvm/layout.h"
 
-#define KERNEL_PREFIX "vmlinuz-"
 #define GUEST_INIT PKGLIBEXECDIR "/runtier-guest"
 
 enum {
-	TOOL_TIMEOUT_MS = 60000
+	TOOL_TIMEOUT_MS = 60000,
+	PART_SIZE_MAX = 256 << 20
 };
 
-static const struct module_set {
-	const char *folder;
-	struct strv names;
-} module_sets[] = {
-	{ GUEST_MODULES, STRV("virtio_mmio", "virtio_console", "virtiofs", "overlay") },
-	{ GUEST_NETWORK_MODULES, STRV("virtio_net") },
+/* Not every kernel can decompress its own modules, and an emulated one is slow at it. */
+static const struct {
+	const char *suffix, *program;
+} decompressors[] = {
+	{ ".gz", "/usr/bin/gzip" },
+	{ ".xz", "/usr/bin/xz" },
+	{ ".zst", "/usr/bin/zstd" },
 };
 
-static const char *newest_kernel(struct arena *arena)
+/* Returns the program's exit status, or -1. */
+static int run_tool(struct arena *arena, const struct strv *argv, struct buffer *output,
+                    struct error *err)
 {
-	const char *newest = NULL;
-	glob_t found;
+	struct buffer errors;
+	int status =
+	        spawn_wait(arena, &(struct spawn){ argv, TOOL_TIMEOUT_MS, output, &errors }, err);
 
-	if (glob("/boot/" KERNEL_PREFIX "*", 0, NULL, &found) != 0)
-		return NULL;
-	for (size_t i = 0; i < found.gl_pathc; i++)
-		if (!newest || strverscmp(found.gl_pathv[i], newest) > 0)
-			newest = arena_strdup(arena, found.gl_pathv[i]);
-	globfree(&found);
-	return newest;
+	if (status > 0)
+		error_set(err, "%s says: %.*s", path_base(argv->items[0]),
+		          (int)strcspn(errors.data, "\n"), errors.data);
+	return status;
 }
 
 /* Adds the absolute paths that a program prints. Returns its exit status, or -1. */
 static int collect_paths(struct arena *arena, const struct strv *argv, struct strv *paths,
                          struct error *err)
 {
-	struct buffer output, errors;
-	int status =
-	        spawn_wait(arena, &(struct spawn){ argv, TOOL_TIMEOUT_MS, &output, &errors }, err);
+	struct buffer output;
+	int status = run_tool(arena, argv, &output, err);
 
-	if (status > 0)
-		error_set(err, "%s says: %.*s", path_base(argv->items[0]),
-		          (int)strcspn(errors.data, "\n"), errors.data);
 	if (status != 0)
 		return status;
 
@@ -60,29 +57,40 @@ static int collect_paths(struct arena *arena, const struct strv *argv, struct st
 	return 0;
 }
 
-/* Each set gets the modules that no earlier set has, numbered in the order of loading. */
-static bool add_modules(struct arena *arena, const char *root, struct parts *parts,
+static struct part module_part(struct arena *arena, const char *path, const char *folder,
+                               size_t number)
+{
+	char *target = arena_printf(arena, "%s/%02zu-%s", folder, number, path_base(path));
+	struct part part = { path_clean(arena, path), .target = target };
+
+	for (size_t i = 0; i < LENGTH(decompressors); i++)
+		if (text_ends(path, decompressors[i].suffix)) {
+			part.decompressor = decompressors[i].program;
+			*strrchr(target, '.') = '\0';
+		}
+	return part;
+}
+
+/* Each feature gets the modules that no earlier one has, numbered in the order of loading. */
+static bool add_modules(struct arena *arena, const struct kernel *kernel, struct parts *parts,
                         struct error *err)
 {
 	struct strv paths = { 0 };
 
-	for (const struct module_set *set = module_sets; set < module_sets + LENGTH(module_sets);
-	     set++) {
-		struct strv argv = { 0 };
+	for (const struct kernel_feature *feature = kernel_features; feature->option; feature++) {
+		const struct strv argv = STRV("/sbin/modprobe", "--config=/dev/null",
+		                              "--show-depends", "--dirname", kernel->module_root,
+		                              "--set-version", kernel->release, feature->module);
 		size_t first = paths.count;
 
-		strv_add_all(arena, &argv, "/sbin/modprobe", "--config=/dev/null", "--show-depends",
-		             "--dirname", root, "--set-version", parts->release, "--all", NULL);
-		strv_each(name, &set->names)
-			strv_add(arena, &argv, name);
-		if (collect_paths(arena, &argv, &paths, err) != 0)
-			return error_wrap(err, "cannot list the modules of Linux %s",
-			                  parts->release);
+		if (!kernel_may_need_module(arena, kernel, feature))
+			continue;
+		if (collect_paths(arena, &argv, &paths, err) != 0 && !feature->optional)
+			return error_wrap(err, "cannot find the module %s of Linux %s",
+			                  feature->module, kernel->release);
 		for (size_t i = first; i < paths.count; i++)
 			array_push(arena, parts,
-			           (struct part){ path_clean(arena, paths.items[i]),
-			                          arena_printf(arena, "%s/%02zu-%s", set->folder, i,
-			                                       path_base(paths.items[i])) });
+			           module_part(arena, paths.items[i], feature->folder, i));
 	}
 	return true;
 }
@@ -95,30 +103,35 @@ static bool add_crun(struct arena *arena, const char *crun, struct parts *parts,
 	strv_add_all(arena, &argv, "/usr/bin/ldd", crun, NULL);
 	if (collect_paths(arena, &argv, &libraries, err) < 0)
 		return false;
-	array_push(arena, parts, (struct part){ crun, GUEST_CRUN });
+	array_push(arena, parts, (struct part){ crun, .target = GUEST_CRUN });
 	strv_each(library, &libraries)
-		array_push(arena, parts, (struct part){ library, library });
+		array_push(arena, parts, (struct part){ library, .target = library });
 	return true;
 }
 
-bool parts_find(struct arena *arena, const char *kernel, const char *crun, struct parts *parts,
+bool parts_find(struct arena *arena, const char *kernel_path, const char *crun, struct parts *parts,
                 struct error *err)
 {
-	kernel = kernel ? kernel : newest_kernel(arena);
-	if (!kernel)
-		return error_advise(err, "install a kernel, or name one in runtimes.microvm.kernel",
-		                    "/boot holds no " KERNEL_PREFIX "RELEASE");
-	if (access(kernel, R_OK) < 0)
-		return error_errno(err, "cannot read the kernel %s", kernel);
+	struct kernel kernel;
 
-	*parts = (struct parts){ .release = text_after(path_base(kernel), KERNEL_PREFIX) };
-	if (!parts->release)
-		return error_set(err,
-		                 "the kernel %s is not named " KERNEL_PREFIX "RELEASE, so its "
-		                 "modules cannot be told",
-		                 kernel);
-	array_push(arena, parts, (struct part){ kernel, NULL });
-	array_push(arena, parts, (struct part){ GUEST_INIT, "/init" });
-	return add_modules(arena, path_parent(arena, path_parent(arena, kernel)), parts, err) &&
-	       add_crun(arena, crun, parts, err);
+	if (!kernel_find(arena, kernel_path, &kernel, err))
+		return false;
+	*parts = (struct parts){ .release = kernel.release };
+	array_push(arena, parts, (struct part){ .source = kernel.path });
+	array_push(arena, parts, (struct part){ GUEST_INIT, .target = "/init" });
+	return add_modules(arena, &kernel, parts, err) && add_crun(arena, crun, parts, err);
+}
+
+bool parts_read(struct arena *arena, const struct part *part, struct buffer *content,
+                struct error *err)
+{
+	const struct strv argv = STRV(part->decompressor, "--decompress", "--stdout", part->source);
+
+	if (!part->decompressor)
+		return file_read(arena, part->source, PART_SIZE_MAX, content, err);
+	if (access(part->decompressor, X_OK) < 0)
+		return error_advise(err, "install it", "%s is compressed, and %s is missing",
+		                    part->source, part->decompressor);
+	return run_tool(arena, &argv, content, err) == 0 ||
+	       error_wrap(err, "cannot decompress %s", part->source);
 }

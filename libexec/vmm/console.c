@@ -1,8 +1,12 @@
+#include "base/text.h"
 #include "libexec/vmm/vmm.h"
 
 #include <string.h>
 
-/* What follows a panic is a register dump, and virtio_loop is virtiofsd seeing QEMU go. */
+/*
+ * What follows a panic is a register dump, and what follows the Rust virtiofsd's "error:" is its
+ * usage. virtio_loop is the other virtiofsd seeing QEMU go.
+ */
 static void end_line(struct console *console)
 {
 	char line[FRAME_TEXT_MAX + 1];
@@ -12,7 +16,8 @@ static void end_line(struct console *console)
 	if (console->settled || line[0] == '\0' || strstr(line, "virtio_loop:"))
 		return;
 	memcpy(console->line, line, sizeof(line));
-	console->settled = strstr(line, "Kernel panic") || strstr(line, "init: cannot");
+	console->settled = strstr(line, "Kernel panic") || strstr(line, "init: cannot") ||
+	                   text_after(line, "error: ");
 }
 
 void console_add(struct console *console, const char *bytes, size_t size)

@@ -8,5 +8,6 @@ runtier_vmm_SOURCES = \
 	libexec/vmm/qemu.c \
 	libexec/vmm/session.c \
 	libexec/vmm/supervisor.c \
+	libexec/vmm/virtiofsd.c \
 	libexec/vmm/vmm.h
 runtier_vmm_LDADD = libruntier.a

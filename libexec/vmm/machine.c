@@ -71,16 +71,12 @@ static bool start_child(const struct child *child, struct error *err)
 /* virtiofsd wants a socket to accept on, so it gets one with QEMU's connection already waiting. */
 static bool start_virtiofsd(const char *path, int console, int *connection, struct error *err)
 {
-	const char *source = "-osource=" JAIL_SHARE;
-	const char *const argv[] = {
-		path,
-		"--fd=3",
-		"--rlimit-nofile=0",
-		source,
-		"-osandbox=chroot,cache=auto,announce_submounts,log_level=err",
-		"-omodcaps=-mknod:-setfcap",
-		NULL,
-	};
+	AUTO_ARENA struct arena *arena = arena_new();
+	struct strv argv = { 0 };
+
+	if (!virtiofsd_compose(arena, path, &argv, err))
+		return false;
+
 	struct sockaddr_un address = { AF_UNIX, SHARE_SOCKET };
 	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
@@ -92,7 +88,7 @@ static bool start_virtiofsd(const char *path, int console, int *connection, stru
 	    unlink(SHARE_SOCKET) < 0)
 		return error_errno(err, "cannot make virtiofsd's socket");
 
-	bool started = start_child(&(struct child){ argv, 0, console, { listener }, 1 }, err);
+	bool started = start_child(&(struct child){ argv.items, 0, console, { listener }, 1 }, err);
 
 	close(listener);
 	return started;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "libexec/wire/ports.h"
 #include "libexec/wire/stream.h"
 
@@ -45,6 +46,11 @@ struct qemu_command {
 /* QEMU is to have virtiofsd, the link and its monitor on descriptors 3, 4 and 5. */
 void qemu_compose(struct qemu_command *command, const struct vmm_options *options,
                   const struct network *network);
+
+/* virtiofsd.c */
+
+/* It is to have a listening socket on descriptor 3. Runs the program, to learn which one it is. */
+bool virtiofsd_compose(struct arena *arena, const char *path, struct strv *argv, struct error *err);
 
 /* machine.c */
 

@@ -127,6 +127,16 @@ Test(microvm_console, keeps_qemu_s_complaint_rather_than_virtiofsd_s_echo_of_it)
 	cr_expect_str_eq(console.line, "qemu: no memory");
 }
 
+Test(microvm_console, keeps_what_virtiofsd_rejected_rather_than_its_usage)
+{
+	const char text[] =
+	        "error: unexpected argument '--x'\n\nFor more information, try '--help'.\n";
+	struct console console = { 0 };
+
+	console_add(&console, text, sizeof(text) - 1);
+	cr_expect_str_eq(console.line, "error: unexpected argument '--x'");
+}
+
 Test(microvm_console, keeps_the_panic_rather_than_what_follows_it)
 {
 	const char text[] = "early\r\n\r\nKernel panic - \x1b[mno init\r\nCall Trace:\r\n";

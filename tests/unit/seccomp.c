@@ -7,6 +7,7 @@
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -15,6 +16,18 @@
 
 #define THREAD_FLAGS                                                                               \
 	(CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD | CLONE_SETTLS)
+
+#ifdef __x86_64__
+#define NATIVE_ARCH AUDIT_ARCH_X86_64
+#define OTHER_ARCH AUDIT_ARCH_AARCH64
+#define COMPAT_ARCH AUDIT_ARCH_I386
+#define COMPAT_NAME "SCMP_ARCH_X86"
+#else
+#define NATIVE_ARCH AUDIT_ARCH_AARCH64
+#define OTHER_ARCH AUDIT_ARCH_X86_64
+#define COMPAT_ARCH AUDIT_ARCH_ARM
+#define COMPAT_NAME "SCMP_ARCH_ARM"
+#endif
 
 static uint32_t action_of(const char *name, int64_t errno_value)
 {
@@ -61,8 +74,8 @@ static const struct sock_filter *compile(const struct json *profile)
 	struct error err;
 	bool added = true;
 
-	if (json_has_text(json_get(profile, "architectures"), "SCMP_ARCH_X86"))
-		seccomp_arch_add(filter, SCMP_ARCH_X86);
+	if (json_has_text(json_get(profile, "architectures"), COMPAT_NAME))
+		seccomp_arch_add(filter, COMPAT_ARCH);
 	json_each(rule, json_get(profile, "syscalls"))
 		added = added && add_rule(filter, rule, otherwise);
 	if (added && seccomp_export_bpf(filter, fd) == 0 && lseek(fd, 0, SEEK_SET) == 0)
@@ -180,13 +193,47 @@ Test(seccomp, the_policy_adds_calls_to_our_list_but_not_to_an_engines)
 	        allows(compile(narrow(profile_of("docker-28"), policy, "")), "io_uring_setup", 0));
 }
 
-#ifdef __x86_64__
+/* The numbers come from the kernel's headers, so this does not take libseccomp's word for them. */
+Test(seccomp, the_filter_holds_the_kernels_own_numbers)
+{
+	const struct json *const profiles[] = { NULL, profile_of("docker-28") };
+	const int needed[] = {
+		SYS_openat,      SYS_newfstatat,   SYS_ppoll,           SYS_pselect6,
+		SYS_epoll_pwait, SYS_dup3,         SYS_pipe2,           SYS_renameat,
+		SYS_faccessat,   SYS_mmap,         SYS_clone,           SYS_execve,
+		SYS_wait4,       SYS_rt_sigreturn, SYS_sync_file_range, SYS_fadvise64
+	};
+	const int risky[] = { SYS_mount,  SYS_unshare,        SYS_setns,      SYS_bpf,
+		              SYS_keyctl, SYS_io_uring_setup, SYS_kexec_load, SYS_finit_module };
+
+	for (size_t i = 0; i < LENGTH(profiles); i++) {
+		const struct sock_filter *filter =
+		        compile(narrow(profiles[i], (struct seccomp_policy){ 0 }, ""));
+
+		for (size_t n = 0; n < LENGTH(needed); n++) {
+			cr_expect_eq(
+			        evaluate(filter, (struct seccomp_data){ needed[n], NATIVE_ARCH }),
+			        SCMP_ACT_ALLOW, "call %d", needed[n]);
+			cr_expect_eq(
+			        evaluate(filter, (struct seccomp_data){ needed[n], OTHER_ARCH }),
+			        SCMP_ACT_KILL, "call %d", needed[n]);
+		}
+		for (size_t n = 0; n < LENGTH(risky); n++)
+			cr_expect_neq(
+			        evaluate(filter, (struct seccomp_data){ risky[n], NATIVE_ARCH }),
+			        SCMP_ACT_ALLOW, "call %d", risky[n]);
+	}
+}
+
 Test(seccomp, programs_of_32_bits_run_only_if_the_policy_asks)
 {
-	struct seccomp_data mmap2 = { seccomp_syscall_resolve_name_arch(SCMP_ARCH_X86, "mmap2"),
-		                      AUDIT_ARCH_I386 };
-	const struct json *const profiles[] = { NULL, profile_of("docker-28") };
+	struct seccomp_data mmap2 = { seccomp_syscall_resolve_name_arch(COMPAT_ARCH, "mmap2"),
+		                      COMPAT_ARCH };
+	struct json *docker = json_copy(test_arena(), profile_of("docker-28"));
+	const struct json *const profiles[] = { NULL, docker };
 
+	/* The fixture is from x86-64. On arm64, Docker names ARM. */
+	json_append_text(json_get(docker, "architectures"), COMPAT_NAME);
 	for (size_t i = 0; i < LENGTH(profiles); i++) {
 		cr_expect_neq(
 		        evaluate(compile(narrow(profiles[i], (struct seccomp_policy){ 0 }, "")),
@@ -199,7 +246,6 @@ Test(seccomp, programs_of_32_bits_run_only_if_the_policy_asks)
 		             SCMP_ACT_ALLOW);
 	}
 }
-#endif
 
 Test(seccomp, a_denial_under_a_default_that_allows_survives)
 {

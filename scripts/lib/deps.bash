@@ -42,14 +42,26 @@ package_list() {
 	done | xargs -rn1 | sort -u
 }
 
+# Prints the names in the Build-Depends of the Debian package.
+build_dependencies() {
+	sed -n '/^Build-Depends:/,/^[^ ]/s/^ \([^ ,]*\).*/\1/p' "${BASH_SOURCE[0]%/*}/../../packaging/debian/control"
+}
+
+# Prints this machine's release, such as bookworm.
+debian_release() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
+
 is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 
 # apt_install PACKAGE...: installs those that are missing. It removes nothing and starts no service.
+# One that is written NAME/RELEASE, as in virtiofsd/trixie, is wanted only on that release.
 apt_install() { locked apt apt_install_missing "$@"; }
 
 apt_install_missing() {
-	local package missing=() veto=/usr/sbin/policy-rc.d log=$RUNTIER_CACHE/apt.log
+	local package release missing=() veto=/usr/sbin/policy-rc.d log=$RUNTIER_CACHE/apt.log
+	release=$(debian_release)
 	for package; do
+		package=${package%/"$release"}
+		[[ $package != [^/]*/* ]] || continue
 		is_installed "$package" || [[ " ${missing[*]} " == *" $package "* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
@@ -111,6 +123,15 @@ debian_unpack() {
 	for deb in "$1"/*.deb; do
 		dpkg-deb -x "$deb" "$1" && rm "$deb" || return
 	done
+}
+
+# debian_kernel DIR SUITE: unpacks that release's cloud kernel under DIR. A builder for "cached".
+debian_kernel() {
+	local package
+	debian_download "$1" "$2" linux-image-cloud-amd64 || return
+	package=$(dpkg-deb --field "$1"/*.deb Depends | cut -d' ' -f1)
+	rm "$1"/*.deb
+	debian_unpack "$1" "$2" "$package" && depmod -b "$1" "${package#linux-image-}"
 }
 
 # conda_create DIR SPEC...: makes an environment of conda-forge packages. A builder for "cached".

@@ -191,7 +191,7 @@ is_gone() { ! is_running "$1"; }
 @test "stopping gives the workload's exit status, and removing leaves nothing" {
 	local id
 	id=$(docker inspect --format '{{.Id}}' vm)
-	docker stop --timeout 60 vm
+	docker stop -t 60 vm
 	has_logged got=TERM
 	assert_equal "$(docker wait vm)" 42
 	docker rm vm

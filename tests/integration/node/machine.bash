@@ -14,6 +14,9 @@ NODE_PATIENCE=${NODE_PATIENCE:-400}  # seconds, for one command
 # What KVM and gVisor need, and little more: a larger model is slower. With xsave, a nested guest's
 # programs crash when a signal handler returns.
 NODE_CPU=qemu64,+svm,+npt,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+fsgsbase
+# That is QEMU 7. Under QEMU 10 they do not, and Debian 13's systemd crashes unless it has AVX2.
+[[ $(qemu-system-x86_64 --version 2>&1) == *"version 7."* ]] ||
+	NODE_CPU+=,+xsave,+xsaveopt,+avx,+avx2,+bmi1,+bmi2,+abm,+movbe
 
 # With address randomisation, QEMU would translate each library again for every process.
 NODE_KERNEL_FLAGS=(console=ttyS0 quiet reboot=t panic=-1 systemd.unit=node.target
@@ -49,14 +52,16 @@ node_build_root() {
 # read-only at its TARGET. Only the server, which ends when QEMU does, sees those mounts, so nothing
 # that clears up $NODE_DIR can walk into them.
 node_serve() {
-	local dir=$NODE_DIR/$1
+	local dir=$NODE_DIR/$1 dialect=-olog_level=warn
+	# The Rust virtiofsd announces submounts unless told not to, and overlayfs does not cross them.
+	[[ $(/usr/lib/qemu/virtiofsd --help) != *--shared-dir* ]] || dialect=--no-announce-submounts
 	# shellcheck disable=SC2016 # the inner shell expands them
 	unshare --mount bash -ec '
 		dir=$1 cache=$2
 		while shift 2 && (($#)); do mount --mkdir --bind --read-only "$1" "$dir$2"; done
 		exec /usr/lib/qemu/virtiofsd --socket-path="$dir.sock" --rlimit-nofile="$(ulimit -Hn)" \
-			-o "source=$dir,cache=$cache,sandbox=chroot,log_level=warn"
-	' - "$dir" "${@:2}" &>>"$NODE_DIR/virtiofsd.log" 3>&- 4>&- &
+			-o "source=$dir,cache=$cache,sandbox=chroot" "$0"
+	' "$dialect" "$dir" "${@:2}" &>>"$NODE_DIR/virtiofsd.log" 3>&- 4>&- &
 	node_await 60 test -S "$dir.sock"
 }
 

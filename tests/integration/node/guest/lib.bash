@@ -82,7 +82,7 @@ kvm_processors() { find "/proc/$(pgrep qemu)/fd" -lname '*kvm-vcpu*' -printf '%l
 
 as_tester() {
 	setpriv --reuid tester --regid tester --init-groups env --chdir /home/tester \
-		HOME=/home/tester XDG_RUNTIME_DIR=/run/user/1000 \
+		USER=tester HOME=/home/tester XDG_RUNTIME_DIR=/run/user/1000 \
 		DBUS_SESSION_BUS_ADDRESS=unix:path=/run/user/1000/bus "$@"
 }
 

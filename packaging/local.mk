@@ -53,4 +53,4 @@ uninstall-local:
 
 .PHONY: deb rpm
 deb rpm: dist
-	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages
+	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages $(filter-out $(build_alias),$(host_alias))

@@ -3,34 +3,7 @@
 # The tests of that root follow one another, from install to purge.
 
 load ../lib/harness
-
-# Work that is not committed yet goes on top of the clone.
-fresh_clone() {
-	local git=(git -c safe.directory='*')
-	"${git[@]}" -C "$RUNTIER_TOP" rev-parse || cannot_run "the source is no git checkout" || return
-	"${git[@]}" clone --quiet "$RUNTIER_TOP" "$1"
-	"${git[@]}" -C "$RUNTIER_TOP" ls-files -z --modified --others --exclude-standard |
-		tar -C "$RUNTIER_TOP" --null --ignore-failed-read -cT - | tar -C "$1" -x
-}
-
-# A process whose root is the clean one, with the packages at /mnt.
-boot_clean_root() {
-	local root=$ENGINE_DIR/root
-	mkdir "$root" "$ENGINE_DIR"/{upper,work}
-	mount -t overlay overlay "$root" \
-		-o "lowerdir=$RUNTIER_CACHE/clean-root/rootfs,upperdir=$ENGINE_DIR/upper,workdir=$ENGINE_DIR/work"
-	private_tmpfs "$root"/{run,var/lib/docker}
-	shield_key_limit
-	for dir in dev proc sys; do mount --rbind /$dir "$root/$dir"; done
-	mount --bind "$PACKAGES" "$root/mnt"
-	start_daemon root unshare --mount sh -c "cd '$root' && pivot_root . media &&
-		umount --lazy /media && mount --make-rshared / && touch /run/booted && exec sleep infinity"
-	CLEAN_ROOT_PID=$(tail -n 1 "$ENGINE_DIR/daemons")
-	export CLEAN_ROOT_PID
-	await_daemon root test -e "$root/run/booted"
-}
-
-clean() { nsenter --target "$CLEAN_ROOT_PID" --mount env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"; }
+load ../lib/root
 
 setup_file() {
 	export SOURCE=$BATS_FILE_TMPDIR/source PACKAGES=$BATS_FILE_TMPDIR/source/packages
@@ -39,9 +12,7 @@ setup_file() {
 	(cd "$SOURCE" && autoreconf --install && ./configure --quiet &&
 		DEB_BUILD_OPTIONS="nocheck noautodbgsym" make deb rpm) >"$BATS_FILE_TMPDIR/log" 2>&1 ||
 		fail "the packages did not build:" "$(tail -n 40 "$BATS_FILE_TMPDIR/log")"
-	export ENGINE_DIR=$BATS_FILE_TMPDIR/engine
-	private_tmpfs "$ENGINE_DIR"
-	boot_clean_root
+	boot_clean_root "$RUNTIER_CACHE/clean-root/rootfs" "$PACKAGES"
 }
 
 teardown_file() { stop_engines; }
@@ -134,15 +105,8 @@ files_of() {
 }
 
 @test "after configure docker and a reload, a container is confined" {
-	clean tee /etc/docker/daemon.json <<<'{"bip": "192.0.2.1/25", "dns": ["192.0.2.1"],
-		"exec-opts": ["native.cgroupdriver=cgroupfs"], "shutdown-timeout": 1}'
-	start_daemon dockerd nsenter --target "$CLEAN_ROOT_PID" --mount env -i PATH=/usr/sbin:/usr/bin dockerd
-	await_daemon dockerd clean docker version
-	image_tar busybox | clean docker import - "$IMAGE"
-
-	clean runtierctl configure docker
-	kill -HUP "$(clean cat /run/docker.pid)"
-	wait_until 30 clean sh -c 'docker info | grep -q runtier-standard'
+	start_clean_docker
+	register_with_clean_docker
 	run clean docker run --rm --runtime runtier "$IMAGE" /bin/probe
 	assert_unprivileged
 	assert_found root_writable=no

@@ -57,7 +57,7 @@ uninstall-local:
 
 .PHONY: deb rpm
 deb rpm: dist
-	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages
+	$(srcdir)/packaging/build $@ $(distdir).tar.gz packages $(filter-out $(build_alias),$(host_alias))
 
 # make image [RUNSC=PATH] [IMAGE=REGISTRY/NAME:TAG] [IMAGE_ARCHIVE=FILE]
 RUNSC = $(shell command -v runsc)

@@ -55,7 +55,8 @@ void nft_mark_connection(struct nft_batch *batch, uint32_t mark);
 void nft_set_original_zone(struct nft_batch *batch, uint16_t zone);
 void nft_count(struct nft_batch *batch, const char *counter);
 void nft_count_in_set(struct nft_batch *batch, const char *set); /* A full one ends the rule. */
-void nft_reject(struct nft_batch *batch, enum nft_reject_types type);
+void nft_reject(struct nft_batch *batch, enum nft_reject_types type,
+                enum nft_reject_inet_code code);
 void nft_verdict(struct nft_batch *batch, int verdict, const char *chain);
 
 /* To the host's address, and to its port unless it has none. */

@@ -121,12 +121,12 @@ void nft_count(struct nft_batch *batch, const char *counter)
 	nftnl_expr_set_str(step, NFTNL_EXPR_OBJREF_IMM_NAME, counter);
 }
 
-void nft_reject(struct nft_batch *batch, enum nft_reject_types type)
+void nft_reject(struct nft_batch *batch, enum nft_reject_types type, enum nft_reject_inet_code code)
 {
 	struct nftnl_expr *step = add_step(batch, "reject");
 
 	nftnl_expr_set_u32(step, NFTNL_EXPR_REJECT_TYPE, type);
-	nftnl_expr_set_u8(step, NFTNL_EXPR_REJECT_CODE, NFT_REJECT_ICMPX_ADMIN_PROHIBITED);
+	nftnl_expr_set_u8(step, NFTNL_EXPR_REJECT_CODE, (uint8_t)code);
 }
 
 void nft_verdict(struct nft_batch *batch, int verdict, const char *chain)

@@ -66,8 +66,11 @@ static const char *add_memory(struct nft_batch *batch, const char *name)
 	return chain;
 }
 
-static void add_blocked(struct nft_batch *batch)
+static void add_blocked(struct nft_batch *batch, const struct ruleset *ruleset)
 {
+	/* gVisor's own stack tells a UDP socket of no other error. */
+	enum nft_reject_inet_code code =
+	        ruleset->inner ? NFT_REJECT_ICMPX_PORT_UNREACH : NFT_REJECT_ICMPX_ADMIN_PROHIBITED;
 	const char *note = add_memory(batch, RULESET_BLOCKED);
 
 	nft_counter(batch, RULESET_BLOCKED);
@@ -77,9 +80,9 @@ static void add_blocked(struct nft_batch *batch)
 	nft_verdict(batch, NFT_JUMP, note);
 	nft_rule(batch, RULESET_BLOCKED);
 	match_protocol(batch, IPPROTO_TCP);
-	nft_reject(batch, NFT_REJECT_TCP_RST);
+	nft_reject(batch, NFT_REJECT_TCP_RST, code);
 	nft_rule(batch, RULESET_BLOCKED);
-	nft_reject(batch, NFT_REJECT_ICMPX_UNREACH);
+	nft_reject(batch, NFT_REJECT_ICMPX_UNREACH, code);
 }
 
 /* While learning: what leaves past the gateway. */
@@ -225,7 +228,7 @@ void ruleset_add(struct nft_batch *batch, const struct ruleset *ruleset)
 {
 	struct egress_rules rules = rules_make(batch->arena, ruleset->policy, ruleset->place);
 
-	add_blocked(batch);
+	add_blocked(batch, ruleset);
 	add_egress(batch, ruleset, &rules);
 	add_out(batch, ruleset, &rules);
 	if (ruleset->gateway || ruleset->inner)

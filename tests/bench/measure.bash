@@ -6,6 +6,9 @@ readonly ROUNDS=${ROUNDS:-100} WARM_UP=2 SAMPLES=$TMPDIR/samples
 # timed PROGRAM [ARG...]: counts towards the sample that is being taken.
 timed() { "$build/tests/bench/stopwatch" "$SAMPLES/${contender:-unused}" "$@" </dev/null; }
 
+# note MICROSECONDS AMOUNT: a whole sample that was taken in another way.
+note() { printf '%s %s\n\n' "$1" "$2" >>"$SAMPLES/$contender"; }
+
 # interleave ROUNDS CONTENDER...: calls each function once a round. The order is shuffled, since the
 # kernel tears a container down while the next one starts.
 interleave() {
@@ -19,12 +22,12 @@ interleave() {
 	done
 }
 
-# median ms|MiB CONTENDER: a sample is a paragraph of calls; its time is their sum.
+# median ms|MiB|calls CONTENDER: a sample is a paragraph of calls; its time is their sum.
 median() {
 	awk -v RS= -v unit="$1" '{
 		time = peak = 0
 		for (i = 1; i < NF; i += 2) { time += $i; if ($(i + 1) > peak) peak = $(i + 1) }
-		print unit == "ms" ? time / 1000 : peak / 1024
+		print unit == "ms" ? time / 1000 : unit == "MiB" ? peak / 1024 : peak
 	}' "$SAMPLES/$2" | sort -g |
 		awk '{ value[NR] = $1 } END { print (value[int((NR + 1) / 2)] + value[int(NR / 2) + 1]) / 2 }'
 }
@@ -36,8 +39,9 @@ row() {
 	awk -v title="$1" -v unit="$2" -v ours="$(median "$2" "$3")" -v base="$base" -v target="${5:--}" '
 	BEGIN {
 		judged = base ? ours / base : ours
-		printf "| %s | %.2f %s | %s | %s | %s |\n", title, ours, unit,
-			base ? sprintf("%.2f %s", base, unit) : "", base ? sprintf("%.2f", judged) : "",
+		form = unit == "calls" ? "%d %s" : "%.1f %s"
+		printf "| %s | %s | %s | %s | %s |\n", title, sprintf(form, ours, unit),
+			base ? sprintf(form, base, unit) : "", base ? sprintf("%.2f", judged) : "",
 			target == "-" ? "" : target (base ? "" : " " unit) (judged <= target + 0 ? ", met" : ", MISSED")
 	}'
 }

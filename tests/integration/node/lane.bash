@@ -21,7 +21,7 @@ assert_reached() { assert_found "${@/%/=ok}"; }
 assert_blocked() {
 	local target
 	for target; do
-		[[ $(finding "${target//\//\\/}") =~ ^(ECONNREFUSED|EHOSTUNREACH|EACCES)$ ]] ||
+		[[ $(finding "${target//\//\\/}" | sort -u) =~ ^(ECONNREFUSED|EHOSTUNREACH|EACCES)$ ]] ||
 			fail "$target was not refused:" "$output" || return
 		assert_equal "$(on_node times_served "$target")" 0 || return
 	done

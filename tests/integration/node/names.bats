@@ -17,7 +17,7 @@ setup_file() {
 	on_node docker run --detach --name named --network own --dns 203.0.113.54 --runtime runtier-agent "$IMAGE" sh -c '
 		for name in api.test. other.test. plain.; do nslookup -timeout=60 $name; done
 		for address in 203.0.113.10 2001:db8::10 203.0.113.20; do echo "$address=$(nc $address 9000 </dev/null)"; done
-		echo "peer=$(nc plain 8080 </dev/null)"
+		echo "peer=$(nc 192.0.2.146 8080 </dev/null)"
 		printf "GET / HTTP/1.1\r\nHost: other.test\r\n\r\n" | nc 203.0.113.10 80
 		reach 20000 tcp/203.0.113.10/9001
 		echo done
@@ -39,7 +39,7 @@ teardown_file() { [[ ! -f $BATS_FILE_TMPDIR/plain ]] || on_node docker rm --forc
 
 @test "a listed name connects, on IPv4 and IPv6, and so does a peer" {
 	run cat "$BATS_FILE_TMPDIR/named"
-	assert_found 203.0.113.10=probe 2001:db8::10=probe peer=probe
+	assert_found 203.0.113.10=probe 2001:db8::10=probe "Address: 192.0.2.146" peer=probe
 }
 
 @test "no other name resolves or connects, and none has left" {

@@ -1,7 +1,11 @@
 /* runc, and crun, which takes nearly the same command line. Both share the host's kernel. */
 #include "runtime/runtime.h"
 
+#include <fcntl.h>
+#include <sys/mount.h>
+
 #include "base/text.h"
+#include "spec/spec.h"
 
 #define ENFORCED                                                                                   \
 	(CONTROL(NO_NEW_PRIVS) | CONTROL(CAPABILITIES) | CONTROL(PIDS) | CONTROL(NON_ROOT) |       \
@@ -57,6 +61,25 @@ bool crun_translate(struct record *record, struct json *spec, struct error *err)
 	return true;
 }
 
+/*
+ * So that no container can write to its program, crun starts again from a read-only mount of it,
+ * unless it came from one. On the stage that mount costs far less than a second start. Without it
+ * crun protects itself as usual.
+ */
+static bool crun_stage(struct stage *stage, const struct record *record, const struct plan *plan,
+                       struct error *err)
+{
+	const char *program = record->runtime.path;
+	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	(void)err;
+	if (stage->directory &&
+	    !spec_holds_capability(json_get(plan->document, "process"), "CAP_SYS_ADMIN") &&
+	    mount(program, program, NULL, MS_BIND, NULL) == 0)
+		mount_setattr(AT_FDCWD, program, 0, &read_only, sizeof(read_only));
+	return true;
+}
+
 int crun_call(struct call *call, struct error *err)
 {
 	options_drop(call->arena, &call->command.globals, "criu");
@@ -71,6 +94,7 @@ const struct runtime runtime_crun = {
 	.program = "crun",
 	.keeps_state = true,
 	.has_features = true,
+	.stage = crun_stage,
 	.translate = crun_translate,
 	.call = crun_call,
 };

@@ -165,6 +165,7 @@ static int call_runtime(struct shim *shim, struct record *record, const struct s
 
 int shim_create(struct shim *shim, struct error *err)
 {
+	AUTO_WARM_UP __attribute__((unused)) struct cgroup_warm_up warm_up = cgroups_warm_up();
 	struct record *record = record_new(shim->arena, shim->root, shim->command.id, err);
 
 	if (!record || !admit(shim, record, err))
@@ -177,7 +178,6 @@ int shim_create(struct shim *shim, struct error *err)
 		return -1;
 	}
 
-	AUTO_WARM_UP __attribute__((unused)) struct cgroup_warm_up warm_up = cgroups_warm_up();
 	struct stage stage = { .arena = shim->arena };
 
 	if (shim_prepare(shim, record, &stage, err))

@@ -10,6 +10,7 @@ source "${BASH_SOURCE[0]%/*}/bundle.bash"
 
 BATS_TEST_NAME_PREFIX="$(basename "$BATS_TEST_FILENAME" .bats): "
 SEED=${STRESS_SEED:-1} WORK=/run/stress ROOT=/run/stress/root RECORDS=/run/runtier/containers
+NAMED_FILES=/run/runtier-test/docker/containers/named
 read -ra RUNTIMES <<<"${STRESS_RUNTIMES:-runc crun runsc}"
 
 # Below the built-in limits, so that a policy that went unread shows.
@@ -20,7 +21,9 @@ PIDS=100
 REPORT='probe; probe syscall keyctl
 	for file in /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max; do
 		[ -f $file ] && read -r limit <$file && echo pids_max=$limit
-	done; echo end=yes'
+	done
+	! grep -q 127.0.0.53 /etc/resolv.conf || nslookup -type=a -timeout=20 unlisted.test. | sed -n "s/.*: NXDOMAIN/unlisted=refused/p"
+	echo end=yes'
 
 setup() {
 	private_host
@@ -28,6 +31,10 @@ setup() {
 	: >$WORK/failures
 	rm -rf "${AUDIT_LOG%/*}"
 	SPEC=$(docker_spec sh -c "$REPORT; exec probe pause")
+	# Nothing listens at this one's resolver, so only a gateway can answer it.
+	install -D -m 644 /dev/stdin $NAMED_FILES/resolv.conf <<<"nameserver 127.0.0.53"
+	NAMED_SPEC=$(jq -c --arg file $NAMED_FILES/resolv.conf \
+		'(.mounts[] | select(.destination == "/etc/resolv.conf")).source = $file' <<<"$SPEC")
 	PROCESS=$(jq -c --arg script "$REPORT" '.args = ["sh", "-c", $script] | del(.oomScoreAdj)' \
 		"$RUNTIER_TOP/tests/fixtures/specs/docker-28/exec.json")
 	use runc
@@ -57,7 +64,9 @@ use() {
 policy_for() {
 	jq -n --arg runtime "$1" --arg path "${2-}" --argjson pids $PIDS '{
 		runtimes: {runsc: {network: "passthrough"}},
-		tiers: {standard: {pids: $pids}, untrusted: {pids: $pids}}
+		tiers: {standard: {pids: $pids}, untrusted: {pids: $pids}},
+		profiles: ([("agent", "service", "learn" | {(.): {$pids}}), ("standard", "untrusted" |
+			{"kept-\(.)": {tier: ., lifetime: "1h", egress: {mode: "none", allow: ["@npm"]}}})] | add)
 	} | if $runtime == "crun" then .tiers.standard.runtime = "crun" else . end
 	  | if $path != "" then .runtimes[$runtime].path = $path else . end'
 }
@@ -110,6 +119,10 @@ exec_report() {
 
 # The report in $output shows all of the tier.
 assert_tier() {
+	case ${PROFILE-} in
+	agent | learn) assert_found uid=0 gvisor=yes "rlimit_nproc=$PIDS"; return ;;
+	service) assert_found uid=0 gvisor=no no_new_privs=1 seccomp=2 "pids_max=$PIDS"; return ;;
+	esac
 	case $TIER in
 	trusted) assert_found uid=0 no_new_privs=1 gvisor=no root_writable=yes ;;
 	standard)
@@ -126,6 +139,20 @@ assert_confined() {
 	[[ $TIER == trusted || $(nsenter --net --target "$PID" nft list ruleset) == *'goto blocked'* ]] ||
 		fail "$ID has no egress rules"
 }
+
+# Prints those of the container's keepers and its gateway that have more than they should.
+unshed_helpers() {
+	local pid
+	for pid in $(pgrep --full "^[^ ]*runtier-(keeper|gateway) [a-z]+ [0-9]+ $ID "); do
+		awk '{ has[$1] = $2 } END {
+			most = has["Name:"] == "runtier-gateway" ? "^0+$" : "^0+(0|20|1000)$" # CAP_KILL, CAP_NET_ADMIN
+			if (NR && has["State:"] != "Z" && (has["Uid:"] != 65533 || has["Seccomp:"] != 2 || has["CapPrm:"] !~ most))
+				print has["Name:"], has["Pid:"], has["Uid:"], has["Seccomp:"], has["CapPrm:"]
+		}' "/proc/$pid/status" 2>/dev/null || true
+	done
+}
+
+has_shed_helpers() { assert_equal "$(unshed_helpers)" ""; }
 
 assert_never_ran() { [[ $(<"$BUNDLE/output") != *uid=* ]] || fail "$ID ran:" "$(<"$BUNDLE/output")"; }
 
@@ -204,3 +231,17 @@ work() {
 # tally WORD: counts an outcome of the sweep.
 tally() { echo "$1" >>$WORK/tally; }
 tallied() { grep -cx "$1" $WORK/tally || true; }
+
+# Prints "CALL NTH FAULT" for each call in a trace, from where the dynamic loader has finished.
+# strace counts the calls of each name in each thread. Some calls have no way to fail.
+faults_in() {
+	awk '$2 ~ /^[a-z_0-9]+\(/ {
+		call = substr($2, 1, index($2, "(") - 1)
+		place = call " " ++count[$1, call]
+		if (loaded && !seen[place]++) {
+			print place, "signal=KILL"
+			if (call !~ /^(brk|exit|exit_group|get[a-z]*id|umask)$/) print place, "error=EIO"
+		}
+		if (/RLIMIT_STACK/) loaded = 1
+	}' "$1"
+}

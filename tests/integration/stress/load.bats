@@ -4,18 +4,22 @@
 # shellcheck source=tests/integration/stress/lane.bash
 source "$BATS_TEST_DIRNAME/lane.bash"
 
-# A line for each life: its tier and runtime.
+# A line for each life: its tier, its runtime, and perhaps its profile.
 lives() {
-	local life kinds=(standard\ {runc,crun,runc,crun,runc,crun} trusted\ {runc,runc,runc} "untrusted runsc")
+	local life kinds=(standard\ {runc,crun}{,,,,\ kept-standard,\ kept-standard,\ service}
+		trusted\ {runc,runc} "untrusted runsc"{,\ kept-untrusted,\ agent,\ learn})
 	for ((life = 0; life < $1; life++)); do echo "${kinds[life % ${#kinds[@]}]}"; done
 }
 
 live() {
-	TIER=$2
-	choose "life-$1"
-	launch --policy "${POLICY%/*}/$3.json"
+	TIER=$2 PROFILE=${4-}
+	choose "life-$1" "${PROFILE:+$NAMED_SPEC}"
+	[[ $PROFILE != service && $PROFILE != learn ]] || choose "life-$1"
+	launch --policy "${POLICY%/*}/$3.json" ${PROFILE:+--profile "$PROFILE"}
 	assert_confined
-	echo "create $ID $TIER $3" >>$WORK/expected
+	[[ $PROFILE != kept-* && $PROFILE != agent ]] || assert_found unlisted=refused
+	[[ ! $PROFILE ]] || wait_until 30 has_shed_helpers
+	printf "%s $ID $TIER $3\n" create exit >>$WORK/expected
 	if (($1 % 7 == 0)); then
 		output=$(exec_report)
 		assert_tier
@@ -25,12 +29,13 @@ live() {
 	await_exit "$PID"
 	runtier delete "$ID"
 	remove
-	tally "$TIER/$3"
+	rm -r "$BUNDLE"
+	tally "${PROFILE:-$TIER}/$3"
 }
 
-@test "lives across tiers, 16 at a time, are all confined and audited, and leave nothing" {
+@test "lives across tiers and profiles, 16 at a time, are all confined and audited, and leave nothing" {
 	local runtime count=200
-	[[ ${STRESS-} != full ]] || count=1000
+	[[ ${STRESS-} != full ]] || count=10000
 	for runtime in runc crun runsc; do
 		policy_for $runtime | install -m 644 /dev/stdin "${POLICY%/*}/$runtime.json"
 	done
@@ -40,7 +45,9 @@ live() {
 	assert_equal "$(grep -c ^create $WORK/expected)" $count
 	assert_audit_whole
 	diff <(sort $WORK/expected) \
-		<(jq -r '"\(.event) \(.container) \(.tier) \(.runtime)"' "$AUDIT_LOG" | sort)
+		<(jq -r 'select(.event != "blocked") | "\(.event) \(.container) \(.tier) \(.runtime)"' "$AUDIT_LOG" | sort)
+	assert_equal "$(jq -r 'select(.target == "unlisted.test") | .container' "$AUDIT_LOG" | sort -u | wc -l)" \
+		"$(grep -c -e ^kept- -e ^agent $WORK/tally)"
 	assert_nothing_left
 }
 

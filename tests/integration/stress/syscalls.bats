@@ -7,20 +7,6 @@ source "$BATS_TEST_DIRNAME/lane.bash"
 # It follows runtier's threads and children, up to where one becomes the runtime.
 STRACE=(strace --follow-forks --detach-on=execve --quiet=attach)
 
-# Prints "CALL NTH FAULT" for each call in a trace, from where the dynamic loader has finished.
-# strace counts the calls of each name in each thread. Some calls have no way to fail.
-faults_in() {
-	awk '$2 ~ /^[a-z_0-9]+\(/ {
-		call = substr($2, 1, index($2, "(") - 1)
-		place = call " " ++count[$1, call]
-		if (loaded && !seen[place]++) {
-			print place, "signal=KILL"
-			if (call !~ /^(brk|exit|exit_group|get[a-z]*id|umask)$/) print place, "error=EIO"
-		}
-		if (/RLIMIT_STACK/) loaded = 1
-	}' "$1"
-}
-
 # injecting CALL NTH FAULT COMMAND...: sets $status and $output. A CALL of "all" only traces.
 injecting() {
 	local trace=$WORK/trace-$BASHPID UNDER=("${STRACE[@]}")

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 
@@ -24,4 +25,13 @@ static inline void fuzz_report(const char *broken)
 static inline struct buffer fuzz_text(struct arena *arena, const uint8_t *data, size_t size)
 {
 	return (struct buffer){ arena_strndup(arena, (const char *)data, size), size };
+}
+
+/* Aborts unless the text is a host name in the one spelling that the policy is matched against. */
+static inline void fuzz_require_host(const char *host)
+{
+	size_t length = strspn(host, "abcdefghijklmnopqrstuvwxyz0123456789-_.");
+
+	FUZZ_REQUIRE(length > 0 && length <= 253 && !host[length]);
+	FUZZ_REQUIRE(host[0] != '.' && host[length - 1] != '.' && !strstr(host, ".."));
 }

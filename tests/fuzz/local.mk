@@ -1,5 +1,7 @@
 # libFuzzer targets. tests/fuzz/run builds them with clang, in a build of their own below this one.
-FUZZERS = tests/fuzz/argv tests/fuzz/guest tests/fuzz/policy tests/fuzz/record tests/fuzz/spec
+FUZZERS = tests/fuzz/argv tests/fuzz/dns_query tests/fuzz/dns_reply tests/fuzz/guest \
+	tests/fuzz/http tests/fuzz/mountinfo tests/fuzz/policy tests/fuzz/record \
+	tests/fuzz/resolv_conf tests/fuzz/spec tests/fuzz/tls tests/fuzz/toml
 EXTRA_PROGRAMS += $(FUZZERS)
 
 fuzz_json = tests/fuzz/fuzz.h tests/fuzz/mutate.c
@@ -11,6 +13,21 @@ tests_fuzz_guest_SOURCES = tests/fuzz/guest.c tests/fuzz/fuzz.h \
 tests_fuzz_policy_SOURCES = tests/fuzz/policy.c $(fuzz_json) $(fuzz_invariants)
 tests_fuzz_record_SOURCES = tests/fuzz/record.c $(fuzz_json)
 tests_fuzz_spec_SOURCES = tests/fuzz/spec.c $(fuzz_json) $(fuzz_invariants)
+tests_fuzz_mountinfo_SOURCES = tests/fuzz/mountinfo.c tests/fuzz/fuzz.h
+tests_fuzz_resolv_conf_SOURCES = tests/fuzz/resolv_conf.c tests/fuzz/fuzz.h
+tests_fuzz_toml_SOURCES = tests/fuzz/toml.c tests/fuzz/fuzz.h \
+	ctl/configure/toml.c ctl/configure/toml_block.c
+
+fuzz_gateway = tests/fuzz/fuzz.h $(gateway_parts)
+
+tests_fuzz_dns_query_SOURCES = tests/fuzz/dns_query.c $(fuzz_gateway)
+tests_fuzz_dns_query_LDADD = $(LDADD) $(GATEWAY_LIBS)
+tests_fuzz_dns_reply_SOURCES = tests/fuzz/dns_reply.c $(fuzz_gateway)
+tests_fuzz_dns_reply_LDADD = $(LDADD) $(GATEWAY_LIBS)
+tests_fuzz_http_SOURCES = tests/fuzz/http.c $(fuzz_gateway)
+tests_fuzz_http_LDADD = $(LDADD) $(GATEWAY_LIBS)
+tests_fuzz_tls_SOURCES = tests/fuzz/tls.c tests/unit/hello.c $(fuzz_gateway)
+tests_fuzz_tls_LDADD = $(LDADD) $(GATEWAY_LIBS)
 
 .PHONY: fuzz fuzz-smoke fuzzers clean-fuzz
 fuzz:

@@ -2,6 +2,7 @@
 UNIT_TESTS += \
 	tests/unit/support.c tests/unit/support.h \
 	tests/unit/invariants.c tests/unit/invariants.h \
+	tests/unit/hello.c tests/unit/hello.h \
 	tests/unit/base.c \
 	tests/unit/command.c \
 	tests/unit/egress.c \

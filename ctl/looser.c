@@ -79,13 +79,20 @@ static comparison *const is_looser[] = {
 	[ORDER_FEWER_TREES_LOOSER] = lists_fewer_trees,
 };
 
+static bool may_share_kernel(const struct policy *policy, const struct tier *tier)
+{
+	strv_each(name, &tier->runtimes)
+		if (!policy_runtime(policy, name)->traits->own_kernel)
+			return true;
+	return false;
+}
+
 struct strv looser_keys(struct arena *arena, const struct policy *policy, const struct tier *higher,
                         const struct tier *lower)
 {
 	struct strv found = { 0 };
 
-	if (policy_runtime(policy, lower->runtime)->traits->own_kernel &&
-	    !policy_runtime(policy, higher->runtime)->traits->own_kernel)
+	if (!may_share_kernel(policy, lower) && may_share_kernel(policy, higher))
 		strv_add(arena, &found, "runtime");
 	for (const struct key *key = tier_keys; key->path; key++) {
 		if (key->order && (tier_controls(lower) & key->needs) == key->needs &&

@@ -31,6 +31,9 @@ static const struct shape {
 	{ key_paths,
 	  .schema = "'type': ['array'], 'items': { 'type': 'string', 'pattern': '^/' }" },
 	{ key_object, .schema = "'type': ['object']" },
+	{ .like = "runtime",
+	  "'type': ['string', 'array'], 'minLength': 1, 'minItems': 1,"
+	  "'items': { 'type': 'string', 'minLength': 1 }" },
 	{ .like = "capabilities", TEXTS },
 	{ .like = "memory",
 	  "'type': ['integer', 'string'], 'pattern': '^(" SIZE "|[0-9].*%)$', 'minimum': 0" },

@@ -9,6 +9,14 @@
 #include "host/survey/survey.h"
 #include "policy/profiles.h"
 
+static void refuse_absent_runtimes(struct plan *plan)
+{
+	plan_refuse(plan, "install one, or set its runtimes.NAME.path in the policy",
+	            "none of the runtimes in %s.runtime is installed: %s",
+	            tier_place(plan->arena, plan->tier),
+	            strv_join(plan->arena, &plan->tier->runtimes, ", "));
+}
+
 static void check_runtime(struct plan *plan, const struct decision *decision)
 {
 	const struct runtime *runtime = runtime_of(&plan->runtime);
@@ -17,6 +25,8 @@ static void check_runtime(struct plan *plan, const struct decision *decision)
 	plan->rule = "runtime";
 	if (!plan->facts->local)
 		plan_unchecked(plan, "whether %s is installed and usable", runtime->traits.name);
+	else if (plan->tier->runtimes.count > 1)
+		refuse_absent_runtimes(plan);
 	else if (!runtime_locate(plan->arena, &plan->runtime, &err))
 		plan_refuse_error(plan, &err);
 	else if (runtime->check)
@@ -113,6 +123,8 @@ bool decide(struct arena *arena, const struct decision *decision, struct plan *p
 	plan->tier = sandbox                ? &sandbox->tier
 	             : plan->choice.profile ? profiles_tier(policy, plan->choice.profile)
 	                                    : &policy->tiers[plan->choice.level];
+	if (!sandbox)
+		plan->tier = runtime_choose(policy, plan->tier);
 	plan->pod_deadline = sandbox ? sandbox->deadline : 0;
 	plan->runtime = sandbox ? sandbox->runtime : *policy_runtime(policy, plan->tier->runtime);
 	plan->runtime.settings = json_copy(arena, plan->runtime.settings);

@@ -160,7 +160,7 @@ static bool merge_file(struct reading *reading, const struct policy_file *given,
 	return true;
 }
 
-bool policy_check_runtime(const struct policy *policy, const struct json *name, const char *place,
+static bool check_runtime(const struct policy *policy, const struct json *name, const char *place,
                           enum tier_level level, struct error *err)
 {
 	const struct runtime_config *runtime = policy_runtime(policy, name->text);
@@ -179,6 +179,15 @@ bool policy_check_runtime(const struct policy *policy, const struct json *name, 
 		error_set(err, "%s.runtime: must be one of %s, not \"%.100s\"", place,
 		          strv_join(name->arena, &known, ", "), name->text);
 	return keys_blame(name, err);
+}
+
+bool policy_check_runtime(const struct policy *policy, const struct json *names, const char *place,
+                          enum tier_level level, struct error *err)
+{
+	json_each(name, names)
+		if (!check_runtime(policy, name, place, level, err))
+			return false;
+	return names->type == JSON_ARRAY || check_runtime(policy, names, place, level, err);
 }
 
 static bool read_runtimes(const struct reading *reading, struct policy *policy, struct error *err)

@@ -80,8 +80,8 @@ struct policy *policy_parse_files(struct arena *arena, const struct policy_files
 struct policy *policy_parse(struct arena *arena, const struct buffer *text,
                             runtime_catalog *catalog, struct error *err);
 
-/* Fails unless a tier or profile of this level may name the runtime. */
-bool policy_check_runtime(const struct policy *policy, const struct json *name, const char *place,
+/* Fails unless a tier or profile of this level may name the runtime, or each of a list. */
+bool policy_check_runtime(const struct policy *policy, const struct json *names, const char *place,
                           enum tier_level level, struct error *err);
 
 /* The profile that a namespace's rule names, or NULL; and the floor that any rule sets. */

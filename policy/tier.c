@@ -70,6 +70,20 @@ unsigned tier_controls(const struct tier *tier)
 	return controls;
 }
 
+static bool key_runtimes(const struct key *key, const struct json *value, void *field,
+                         struct error *err)
+{
+	struct strv names = { 0 };
+	const char *name;
+
+	if (key_text(key, value, &name, err))
+		strv_add(value->arena, &names, name);
+	else if (!key_texts(key, value, &names, err) || names.count == 0)
+		return error_set(err, "must be a runtime's name, or a list such as [\"crun\", \"runc\"]");
+	*(struct strv *)field = names;
+	return true;
+}
+
 /* Takes NET_RAW and cap_net_raw too, as engines do. */
 static bool key_capabilities(const struct key *key, const struct json *value, void *field,
                              struct error *err)
@@ -188,7 +202,7 @@ static const struct strv namespace_types =
 #define AT(field) .offset = offsetof(struct tier, field)
 
 const struct key tier_keys[] = {
-	{ "runtime", key_text, AT(runtime) },
+	{ "runtime", key_runtimes, AT(runtimes) },
 	{ "no_new_privs", key_bool, AT(no_new_privs), .order = ORDER_FALSE_LOOSER },
 	{ "capabilities", key_capabilities, AT(capabilities), .order = ORDER_MORE_NAMES_LOOSER },
 	{ "pids", key_int, AT(pids), .most = TIER_MAX_PIDS, .order = ORDER_LIMIT },
@@ -259,6 +273,7 @@ bool tier_read(const struct json *source, enum tier_level level, const struct js
 	if (!keys_read(tier_keys, source, "", &read, err) ||
 	    !egress_expand(source->arena, &read.egress, lists, err))
 		return false;
+	read.runtime = read.runtimes.count ? read.runtimes.items[0] : NULL;
 	if (read.pod_pids < 0)
 		read.pod_pids = MIN(PODS_PER_LIMIT * read.pids, TIER_MAX_PIDS);
 	/* By the tier, since an exec may hold what the first process does without. */
@@ -280,6 +295,21 @@ void tier_fit_node(struct tier *tier, int64_t node_memory)
 	tier->memory = MAX(node_memory / mib * -tier->memory / 10000, 1) * mib;
 	json_set_int(source, "memory", tier->memory);
 	tier->source = source;
+}
+
+const struct tier *tier_on_runtime(const struct tier *tier, const char *runtime)
+{
+	struct arena *arena = tier->source->arena;
+	struct json *source = json_copy(arena, tier->source);
+	struct tier *copy = arena_alloc(arena, sizeof(*copy));
+
+	json_set_text(source, "runtime", runtime);
+	*copy = *tier;
+	copy->source = source;
+	copy->runtime = runtime;
+	copy->runtimes = (struct strv){ 0 };
+	strv_add(arena, &copy->runtimes, runtime);
+	return copy;
 }
 
 const char *tier_place(struct arena *arena, const struct tier *tier)

@@ -51,7 +51,8 @@ struct tier {
 	const char *profile;       /* Its name, or NULL for the tier itself. */
 	const struct json *source; /* The same as JSON, which is how a record stores it. */
 
-	const char *runtime;
+	struct strv runtimes; /* The first that is installed counts. */
+	const char *runtime;  /* The first of them. See runtime_choose. */
 	bool no_new_privs;
 	struct strv capabilities; /* To keep, spelled as in a spec; or "*". */
 	int64_t pids, pod_pids;   /* Here and below, 0 is no limit. */
@@ -90,6 +91,9 @@ bool tier_read(const struct json *source, enum tier_level level, const struct js
 
 /* Turns a `memory` that is a share of the node into bytes, in the source too. */
 void tier_fit_node(struct tier *tier, int64_t node_memory);
+
+/* A copy that names this one runtime, in the source too. */
+const struct tier *tier_on_runtime(const struct tier *tier, const char *runtime);
 
 /* Where the policy has it: "tiers.standard", "profiles.agent". */
 const char *tier_place(struct arena *arena, const struct tier *tier);

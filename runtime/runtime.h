@@ -77,6 +77,9 @@ struct runtime {
 const struct runtime *runtime_of(const struct runtime_config *config);
 runtime_catalog runtime_traits_at;
 
+/* The tier on the first of its runtimes that is installed. If none is, the tier as it is. */
+const struct tier *runtime_choose(const struct policy *policy, const struct tier *tier);
+
 /* invoke.c */
 
 /* Gives `config` a path, if the policy named none, and checks that it is a program, and not us. */

@@ -17,3 +17,16 @@ const struct runtime *runtime_of(const struct runtime_config *config)
 {
 	return (const struct runtime *)config->traits;
 }
+
+const struct tier *runtime_choose(const struct policy *policy, const struct tier *tier)
+{
+	if (tier->runtimes.count == 1)
+		return tier;
+	strv_each(name, &tier->runtimes) {
+		struct runtime_config config = *policy_runtime(policy, name);
+
+		if (runtime_locate(tier->source->arena, &config, &(struct error){ 0 }))
+			return tier_on_runtime(tier, name);
+	}
+	return tier;
+}

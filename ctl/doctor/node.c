@@ -29,7 +29,7 @@ static unsigned controls_in_use(const struct policy *policy)
 static bool is_in_use(const struct policy *policy, const char *runtime)
 {
 	for (enum tier_level level = policy->minimum_tier; level < TIER_COUNT; level++)
-		if (text_is(policy->tiers[level].runtime, runtime))
+		if (text_is(runtime_choose(policy, &policy->tiers[level])->runtime, runtime))
 			return true;
 	return false;
 }
@@ -180,6 +180,25 @@ static void check_memory_ceiling(const struct doctor *doctor)
 	doctor_fault(doctor, "memory", VERDICT_WARNING, &err);
 }
 
+/* Advice, and no fault: the built-in policy keeps to runc, which every engine brings along. */
+static void check_speed(const struct doctor *doctor)
+{
+	const struct policy *policy = doctor->policy;
+	const struct tier *standard = &policy->tiers[TIER_STANDARD];
+	struct runtime_config crun = *policy_runtime(policy, "crun");
+	bool installed = runtime_locate(doctor->arena, &crun, &(struct error){ 0 });
+	bool preferred = text_is(standard->runtime, "crun");
+
+	if (policy->minimum_tier > TIER_STANDARD ||
+	    !text_is(runtime_choose(policy, standard)->runtime, "runc"))
+		return;
+	doctor_pass(doctor, "speed",
+	            arena_printf(doctor->arena, "standard runs on runc, and would start faster on crun, which is %s; %s",
+	                         installed ? "installed" : "not installed",
+	                         preferred ? "the policy prefers it already"
+	                                   : "to prefer it, set \"runtime\": [\"crun\", \"runc\"] under tiers.standard"));
+}
+
 void doctor_check_node(const struct doctor *doctor)
 {
 	check_cgroups(doctor);
@@ -189,6 +208,7 @@ void doctor_check_node(const struct doctor *doctor)
 	array_each(runtime, &doctor->policy->runtimes)
 		if (is_in_use(doctor->policy, runtime->traits->name))
 			check_runtime(doctor, *runtime);
+	check_speed(doctor);
 	for (size_t i = 0; target_at(i); i++)
 		check_engine(doctor, target_at(i));
 }

@@ -10,6 +10,7 @@
 #include "ctl/doctor/wire.h"
 #include "ctl/reach.h"
 #include "ctl/report.h"
+#include "runtime/runtime.h"
 
 /* The probe forks a little past the limit; or, where that is absent or high, only a few times. */
 #define MOST_FORKS 1024
@@ -179,7 +180,7 @@ void doctor_check_tier(const struct doctor *doctor, const struct tier *tier)
 	const struct strv keys =
 	        STRV("kernel", "own_kernel", "uid", "gid", "capabilities", "no_new_privs",
 	             "seccomp", "read_only_root", "forks", "forks_limited", "network");
-	const struct runtime_config *runtime = policy_runtime(doctor->policy, tier->runtime);
+	const struct runtime_config *runtime = policy_runtime(doctor->policy, runtime_choose(doctor->policy, tier)->runtime);
 	const char *name = tier->profile ? arena_printf(doctor->arena, "profile %s", tier->profile)
 	                                 : tier_name(tier->level);
 	struct json *row = report_item(doctor->report, tier->profile ? "profiles" : "tiers");

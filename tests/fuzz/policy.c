@@ -72,8 +72,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	/* One tier is enough for a run, and the size picks it. */
 	const struct tier *tier = &policy->tiers[size % TIER_COUNT];
 
-	FUZZ_REQUIRE(
-	        policy_runtime(policy, policy->tiers[TIER_UNTRUSTED].runtime)->traits->own_kernel);
+	strv_each(name, &policy->tiers[TIER_UNTRUSTED].runtimes)
+		FUZZ_REQUIRE(policy_runtime(policy, name)->traits->own_kernel);
 	check_egress(arena, &tier->egress);
 	check_record(arena, policy, tier);
 	fuzz_report(invariants_check(arena, policy, tier->level,

@@ -85,8 +85,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	FUZZ_REQUIRE(has_same_heads(arena, &split, &whole));
 	FUZZ_REQUIRE(split.refused == whole.refused);
 
-	/* What has passed would pass again, as it is. */
-	FUZZ_REQUIRE(!again.refused && has_same_heads(arena, &again, &whole));
+	/* What has passed reads the same again, though without its Upgrade it may be refused. */
+	FUZZ_REQUIRE(again.refused ? memcmp(whole.passed.data, data, size) != 0
+	                           : has_same_heads(arena, &again, &whole));
 	FUZZ_REQUIRE(memcmp(again.passed.data, whole.passed.data, whole.passed.size) == 0);
 	return 0;
 }

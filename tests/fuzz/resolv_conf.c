@@ -28,7 +28,7 @@ static const char *write_place(struct arena *arena, const struct egress_place *p
 static void check_rules(struct arena *arena, const struct egress_place *place)
 {
 	struct egress_rules rules =
-	        rules_make(arena, &(struct egress_policy){ EGRESS_NONE }, place);
+	        rules_make(arena, &(struct egress_policy){ .mode = EGRESS_NONE }, place);
 
 	FUZZ_REQUIRE(rules.count == place->resolvers.count && rules.count <= 16);
 	array_each(rule, &rules) {

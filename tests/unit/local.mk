@@ -6,13 +6,16 @@ UNIT_TESTS += \
 	tests/unit/base.c \
 	tests/unit/command.c \
 	tests/unit/egress.c \
+	tests/unit/gateway_dns.c \
 	tests/unit/json.c \
+	tests/unit/names.c \
 	tests/unit/paths.c \
 	tests/unit/policy.c \
 	tests/unit/profiles.c \
 	tests/unit/properties.c \
 	tests/unit/record.c \
 	tests/unit/rules.c \
+	tests/unit/runtimes.c \
 	tests/unit/seccomp.c \
 	tests/unit/spec.c
 

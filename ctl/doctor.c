@@ -94,6 +94,7 @@ static void show_tiers(struct arena *arena, const struct json *tiers, const char
 		{ "read_only_root", "read-only root" },
 		{ "forks", "forks" },
 		{ "network", "test listener" },
+		{ "unlisted_name", "unlisted name" },
 	};
 	struct table table = { .arena = arena };
 

@@ -1,4 +1,5 @@
-/* Which profiles get a trial. Each takes three containers, and a policy may have a thousand. */
+/* Which profiles get a trial. Each takes three or four containers, and a policy may have a
+ * thousand. */
 #include "policy/profiles.h"
 #include "ctl/doctor/doctor.h"
 

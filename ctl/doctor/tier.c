@@ -1,4 +1,4 @@
-/* Three containers for a tier: who the workload is, how far it can fork, and what it can reach. */
+/* A container for each question: who the workload is, and what it can fork, reach and resolve. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/capability.h>
@@ -8,14 +8,16 @@
 #include "base/text.h"
 #include "ctl/doctor/trial.h"
 #include "ctl/doctor/wire.h"
-#include "ctl/reach.h"
 #include "ctl/report.h"
+#include "policy/egress/access.h"
 #include "runtime/runtime.h"
 
 /* The probe forks a little past the limit; or, where that is absent or high, only a few times. */
 #define MOST_FORKS 1024
 #define FORKS_PAST_LIMIT 16
 #define CONNECT_WAIT_MS "2000"
+#define RESOLVE_WAIT_MS "10000"
+#define UNLISTED_NAME "doctor.runtier.invalid"
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
 struct exam {
@@ -151,10 +153,43 @@ static bool examine_network(struct exam *exam, struct error *err)
 	return true;
 }
 
+/* Pinned resolvers are off the wire, which has no route to them. */
+static bool examine_names(struct exam *exam, struct error *err)
+{
+	struct arena *arena = exam->found->arena;
+	const struct egress_policy *egress = &exam->tier->egress;
+	struct strv args = STRV("resolve", UNLISTED_NAME, WIRE_PEER, RESOLVE_WAIT_MS);
+	AUTO_WIRE struct wire wire = WIRE_UNMADE;
+
+	if (!(exam->controls & CONTROL(EGRESS)) || !egress_needs_gateway(egress))
+		return true;
+	exam->trial.resolver = WIRE_PEER;
+	if (!wire_make(arena, &wire, err) || !wire_start_resolver(&wire, err) ||
+	    !trial_run(&exam->trial, &args, wire.container, err))
+		return false;
+
+	const struct egress_place place = { 0 };
+	struct access access = access_make(arena, egress, &place);
+	struct listing listing = access_list(&access, UNLISTED_NAME, ACCESS_ANY_PORT);
+	bool passed = wire_was_asked(&wire), refused = text_is(said(exam, "resolve"), "NXDOMAIN");
+	bool closed = egress_filters_dns(egress) && !listing.allowed && !listing.internal;
+
+	if (passed || refused || egress_has_no_dns(egress))
+		report_text(exam->found, "unlisted_name", passed ? "resolved" : "blocked");
+	else if (closed || !egress->dns.pinned)
+		return error_advise(
+		        err,
+		        "install runtier again, and look for runtier-gateway in the kernel's log",
+		        "its gateway does not answer a DNS query: %s", said(exam, "resolve"));
+	expect(exam, CONTROL(EGRESS), !closed || !passed,
+	       "a name that is not listed reaches the resolver");
+	return true;
+}
+
 static enum verdict examine(struct exam *exam, struct error *err)
 {
 	bool started = examine_identity(exam, err) && examine_forks(exam, err);
-	bool networked = started && examine_network(exam, err);
+	bool networked = started && examine_network(exam, err) && examine_names(exam, err);
 
 	if (exam->broken.count) {
 		error_advise(
@@ -177,15 +212,16 @@ static enum verdict examine(struct exam *exam, struct error *err)
 
 void doctor_check_tier(const struct doctor *doctor, const struct tier *tier)
 {
-	const struct strv keys =
-	        STRV("kernel", "own_kernel", "uid", "gid", "capabilities", "no_new_privs",
-	             "seccomp", "read_only_root", "forks", "forks_limited", "network");
-	const struct runtime_config *runtime = policy_runtime(doctor->policy, runtime_choose(doctor->policy, tier)->runtime);
+	const struct strv keys = STRV("kernel", "own_kernel", "uid", "gid", "capabilities",
+	                              "no_new_privs", "seccomp", "read_only_root", "forks",
+	                              "forks_limited", "network", "unlisted_name");
+	const struct runtime_config *runtime =
+	        policy_runtime(doctor->policy, runtime_choose(doctor->policy, tier)->runtime);
 	const char *name = tier->profile ? arena_printf(doctor->arena, "profile %s", tier->profile)
 	                                 : tier_name(tier->level);
 	struct json *row = report_item(doctor->report, tier->profile ? "profiles" : "tiers");
 	struct exam exam = {
-		.trial = { doctor, tier, json_new(doctor->arena, JSON_OBJECT) },
+		.trial = { doctor, tier, .findings = json_new(doctor->arena, JSON_OBJECT) },
 		.tier = tier,
 		.runtime = runtime->traits,
 		.controls = tier_controls(tier) & runtime->traits->enforces,

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "host/namespace.h"
 #include "host/node.h"
+#include "host/stage/stage.h"
 #include "spec/spec.h"
 
 #define RUNTIER BINDIR "/runtier"
@@ -16,6 +17,7 @@
 #define PROBE_LIMIT (64 << 20)
 #define BUNDLE "/run/runtier/doctor"
 #define STATE BUNDLE "/state"
+#define OWN_FILES BUNDLE "/containers/doctor" /* Laid out as an engine has them. */
 #define TIMEOUT_MS 180000
 
 /* What an engine asks for by default: root, with capabilities, a writable root and no limits. */
@@ -54,9 +56,21 @@ bool trial_prepare(struct arena *arena, struct error *err)
 	       file_replace(BUNDLE "/rootfs/probe", probe, 0755, FILE_UNTIL_REBOOT, err);
 }
 
-static bool write_spec(struct arena *arena, const char *id, const struct strv *args, int network,
-                       struct error *err)
+static bool add_resolv_conf(struct json *spec, const char *resolver, struct error *err)
 {
+	char *text = arena_printf(spec->arena, "nameserver %s\n", resolver);
+
+	json_append(json_get(spec, "mounts"), stage_new_bind(spec->arena, OWN_FILES "/resolv.conf",
+	                                                     "/etc/resolv.conf", true));
+	return file_make_directories(OWN_FILES, 0755, err) &&
+	       file_replace(OWN_FILES "/resolv.conf", (struct buffer){ text, strlen(text) }, 0644,
+	                    FILE_UNTIL_REBOOT, err);
+}
+
+static bool write_spec(const struct trial *trial, const char *id, const struct strv *args,
+                       int network, struct error *err)
+{
+	struct arena *arena = trial->doctor->arena;
 	struct buffer text = { arena_strdup(arena, plain_spec), sizeof(plain_spec) - 1 };
 
 	for (char *quote = text.data; (quote = strchr(quote, '\''));)
@@ -73,6 +87,8 @@ static bool write_spec(struct arena *arena, const char *id, const struct strv *a
 	if (network >= 0)
 		json_set_text(spec_namespace(spec, "network"), "path",
 		              arena_printf(arena, "/proc/%d/fd/%d", getpid(), network));
+	if (trial->resolver && !add_resolv_conf(spec, trial->resolver, err))
+		return false;
 	return file_replace(BUNDLE "/config.json", json_print(spec, JSON_LINE), 0600,
 	                    FILE_UNTIL_REBOOT, err);
 }
@@ -131,7 +147,7 @@ bool trial_run(const struct trial *trial, const struct strv *args, int network, 
 	strv_add_all(arena, &run, RUNTIER, policy ? "--policy" : NULL, policy, NULL);
 	strv_add_all(arena, &run, trial->tier->profile ? "--profile" : "--tier",
 	             tier_title(trial->tier), "--root", STATE, "run", "--bundle", BUNDLE, id, NULL);
-	if (!write_spec(arena, id, args, network, err))
+	if (!write_spec(trial, id, args, network, err))
 		return false;
 
 	int status = spawn_wait(arena, &(struct spawn){ &run, TIMEOUT_MS, &output, &errors }, err);

@@ -13,6 +13,7 @@ struct trial {
 	const struct doctor *doctor;
 	const struct tier *tier;
 	struct json *findings; /* Gets the probe's KEY=VALUE lines, as strings. */
+	const char *resolver;  /* For its resolv.conf, or NULL to give it none. */
 };
 
 /* `network` is a descriptor of the namespace to join, or -1. Fails unless the probe reported. */

@@ -1,7 +1,12 @@
 #include "ctl/doctor/wire.h"
 
 #include <arpa/inet.h>
+#include <arpa/nameser.h>
 #include <net/if.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <linux/rtnetlink.h>
 
@@ -43,7 +48,9 @@ static bool set_up_peer(void *context, struct error *err)
 	if (!bring_up(WIRE_PEER, err))
 		return false;
 	wire->listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	return (wire->listener >= 0 &&
+	wire->queries = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return (wire->listener >= 0 && wire->queries >= 0 &&
+	        bind(wire->queries, (struct sockaddr *)&own, sizeof(own)) == 0 &&
 	        bind(wire->listener, (struct sockaddr *)&own, sizeof(own)) == 0 &&
 	        listen(wire->listener, 1) == 0) ||
 	       error_errno(err, "cannot listen on " WIRE_PEER);
@@ -58,8 +65,46 @@ bool wire_make(struct arena *arena, struct wire *wire, struct error *err)
 	       namespace_run_in_network(file_fd_link(arena, wire->peer), set_up_peer, wire, err);
 }
 
+/* It leaves the query in the socket, as evidence. */
+static _Noreturn void answer(int queries)
+{
+	union {
+		HEADER header;
+		char bytes[NS_PACKETSZ];
+	} message;
+	struct sockaddr_in client;
+	socklen_t length = sizeof(client);
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+
+	ssize_t size = recvfrom(queries, &message, sizeof(message), MSG_PEEK,
+	                        (struct sockaddr *)&client, &length);
+
+	message.header.qr = 1;
+	if (size > 0)
+		sendto(queries, &message, (size_t)size, 0, (struct sockaddr *)&client, length);
+	_exit(0);
+}
+
+bool wire_start_resolver(struct wire *wire, struct error *err)
+{
+	wire->resolver = fork();
+	if (wire->resolver == 0)
+		answer(wire->queries);
+	return wire->resolver > 0 || error_errno(err, "cannot start a resolver for the probe");
+}
+
+bool wire_was_asked(const struct wire *wire)
+{
+	return recv(wire->queries, &(char){ 0 }, 1, MSG_PEEK | MSG_DONTWAIT) >= 0;
+}
+
 void wire_close(struct wire *wire)
 {
+	if (wire->resolver > 0 && kill(wire->resolver, SIGKILL) == 0)
+		waitpid(wire->resolver, NULL, 0);
+	wire->resolver = 0;
+	file_close(&wire->queries);
 	file_close(&wire->listener);
 	file_close(&wire->peer);
 	file_close(&wire->container);

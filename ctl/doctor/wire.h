@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/file.h"
 
@@ -13,13 +15,20 @@
 
 struct wire {
 	int container, peer, listener;
+	int queries;    /* The same port, for UDP. */
+	pid_t resolver; /* Or 0. */
 };
 
 #define WIRE_UNMADE                                                                                \
 	{                                                                                          \
-		-1, -1, -1                                                                         \
+		-1, -1, -1, -1, 0                                                                  \
 	}
 
 bool wire_make(struct arena *arena, struct wire *wire, struct error *err);
+
+/* Has the peer answer the first DNS query that it gets, with no error. */
+bool wire_start_resolver(struct wire *wire, struct error *err);
+bool wire_was_asked(const struct wire *wire);
+
 void wire_close(struct wire *wire);
 #define AUTO_WIRE __attribute__((cleanup(wire_close)))

@@ -18,6 +18,7 @@ static const struct command {
 	{ "threads", probe_threads, 1, 2, "MAX [hold]" },
 	{ "syscall", probe_syscall, 0, INT_MAX, "[NAME...]" },
 	{ "connect", probe_connect, 3, 4, "tcp|udp ADDRESS PORT [MILLISECONDS]" },
+	{ "resolve", probe_resolve, 2, 3, "NAME RESOLVER [MILLISECONDS]" },
 	{ "listen", probe_listen, 2, 3, "tcp|udp PORT [ADDRESS]" },
 	{ "pause", probe_pause, 0, 0, "" },
 };

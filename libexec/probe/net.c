@@ -5,8 +5,10 @@
 #include "libexec/probe/probe.h"
 
 #include <arpa/inet.h>
+#include <arpa/nameser.h>
 #include <errno.h>
 #include <poll.h>
+#include <resolv.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -121,6 +123,43 @@ int probe_connect(char **args)
 	error = fd < 0 ? errno : reach(fd, &peer, wait_ms);
 	printf("connect=%s\nelapsed_ms=%ld\n", probe_outcome(error), now_ms() - start);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* Sends the query, and replaces it with the header of the reply. Returns 0, or the error. */
+static int ask(const struct endpoint *resolver, uint8_t *message, size_t size, int wait_ms)
+{
+	int fd = socket(resolver->any.sa_family, SOCK_DGRAM, 0);
+
+	if (fd < 0 || connect(fd, &resolver->any, resolver->size) < 0 ||
+	    send(fd, message, size, 0) < 0)
+		return errno;
+
+	int error = await(fd, POLLIN, wait_ms);
+
+	if (error)
+		return error;
+	return recv(fd, message, NS_HFIXEDSZ, 0) == NS_HFIXEDSZ ? 0 : EBADMSG;
+}
+
+int probe_resolve(char **args)
+{
+	static const char *const codes[16] = { "ok",       "FORMERR", "SERVFAIL",
+		                               "NXDOMAIN", "NOTIMP",  "REFUSED" };
+	uint8_t message[NS_PACKETSZ];
+	int size = res_mkquery(ns_o_query, args[0], ns_c_in, ns_t_a, NULL, 0, NULL, message,
+	                       sizeof(message));
+	int wait_ms = DEFAULT_WAIT_MS;
+	struct endpoint resolver;
+
+	if (!parse_endpoint("udp", args[1], "53", &resolver) ||
+	    (args[2] && !probe_number(args[2], MAX_WAIT_MS, &wait_ms)))
+		return PROBE_USAGE;
+
+	int error = size < 0 ? EINVAL : ask(&resolver, message, (size_t)size, wait_ms);
+	const char *outcome = error ? probe_outcome(error) : codes[message[3] & 0xf];
+
+	printf("resolve=%s\n", outcome ? outcome : "unknown");
+	return EXIT_SUCCESS;
 }
 
 /* Greets one TCP client, or echoes one datagram. */

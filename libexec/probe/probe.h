@@ -20,6 +20,7 @@ int probe_threads(char **args);
 int probe_pause(char **args);
 int probe_syscall(char **args);
 int probe_connect(char **args);
+int probe_resolve(char **args);
 int probe_listen(char **args);
 
 /* Returns "ok" for 0, or an errno's name, such as "EPERM". */

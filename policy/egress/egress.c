@@ -13,6 +13,11 @@ bool egress_filters_dns(const struct egress_policy *policy)
 	        (policy->allow.names.count || policy->internal.names.count));
 }
 
+bool egress_has_no_dns(const struct egress_policy *policy)
+{
+	return policy->dns.pinned && policy->dns.resolvers.count == 0;
+}
+
 /* Where the rest is open, a name in `allow` opens nothing more. */
 bool egress_needs_gateway(const struct egress_policy *policy)
 {

@@ -42,6 +42,7 @@ bool egress_restricts(const struct egress_policy *policy);
 bool egress_needs_gateway(const struct egress_policy *policy);
 
 bool egress_filters_dns(const struct egress_policy *policy);
+bool egress_has_no_dns(const struct egress_policy *policy);
 
 /* Adds what the lists that it names hold. `lists` is as egress_key_lists reads it, or NULL. */
 bool egress_expand(struct arena *arena, struct egress_policy *policy, const struct json *lists,

@@ -41,6 +41,7 @@ doctor() {
 	assert_check cgroups ok pids
 	assert_check nftables ok
 	assert_check runsc ok "runsc version"
+	assert_check speed ok "crun, which is installed" '"runtime": ["crun", "runc"]'
 	assert_equal "$(find /run/runtier/{containers,doctor} /sys/fs/cgroup -mindepth 1 \
 		\( -path '/run/*' -o -name 'runtier-doctor*' \))" ""
 	assert_equal "$(ip -o link)" "$links"
@@ -88,8 +89,42 @@ doctor() {
 	assert_success
 	assert_json '[.tiers[].tier, .untried_profiles]' '["standard","untrusted",[]]'
 	assert_json '[.profiles[] | [.profile, .tier, .provided] + (.findings | [.own_kernel, .uid, .read_only_root, .forks, .network])]' \
-		'[["agent","untrusted",true,true,0,false,16,"blocked"],["service","standard",true,false,0,false,39,"blocked"],["wide","standard",true,false,65534,true,1023,"blocked"]]'
+		'[["agent","untrusted",true,true,0,false,16,"blocked"],["learn","untrusted",true,true,0,false,16,"blocked"],["service","standard",true,false,0,false,39,"blocked"],["wide","standard",true,false,65534,true,1023,"blocked"]]'
+	assert_json '[.profiles[].findings.unlisted_name]' '["blocked","resolved",null,null]'
 	assert_check "profile agent" ok
+}
+
+# with_gateway PROGRAM: doctor, with that in the gateway's place.
+with_gateway() {
+	# shellcheck disable=SC2016 # the inner shell's
+	run --separate-stderr unshare --mount sh -c 'mount --bind "$1" "$2" && exec "$3" doctor --json' - \
+		"$1" "${PROBE%/*}/runtier-gateway" "$RUNTIERCTL"
+	doctor=$output
+}
+
+@test "an unlisted name is tried wherever there is a gateway, and one that cannot start is named" {
+	policy '{"minimum_tier": "standard",
+		"tiers": {"standard": {"egress": {"mode": "none", "allow": ["@npm"]}}, "untrusted": {"egress": {"dns": "off", "deny": ["a.test"]}}},
+		"profiles": {"pinned": {"tier": "standard", "egress": {"dns": ["198.51.100.53"]}}}}'
+	run "$RUNTIERCTL" doctor
+	assert_success
+	assert_equal "$(grep '^unlisted name' <<<"$output" | xargs)" "unlisted name blocked blocked unlisted name blocked"
+	with_gateway /dev/null
+	assert_status 1
+	assert_check standard failed "cannot start the container's gateway"
+	assert_check "profile pinned" warning "cannot start the container's gateway"
+}
+
+@test "of a list of runtimes the installed one is tried, and the faster one is named" {
+	policy '{"minimum_tier": "standard", "runtimes": {"crun": {"path": "/missing"}},
+		"tiers": {"standard": {"runtime": ["crun", "runc"]}}}'
+	doctor
+	assert_success
+	assert_json '.tiers[0].runtime' '"runc"'
+	assert_check speed ok "crun, which is not installed" "prefers it already"
+	policy '{"minimum_tier": "standard", "tiers": {"standard": {"runtime": ["crun", "runc"]}}}'
+	doctor
+	assert_json '[.tiers[0].runtime, (.checks[].name | select(. == ("crun", "runc", "speed")))]' '["crun","crun"]'
 }
 
 @test "a profile that cannot start is a warning, and one with a broken control a failure" {

@@ -11,11 +11,12 @@ libruntier_a_SOURCES += \
 	ctl/program.c ctl/program.h \
 	ctl/ps.c \
 	ctl/reach.c ctl/reach.h \
+	ctl/reach_tree.c ctl/reach_tree.h \
 	ctl/reload.c \
 	ctl/report.c ctl/report.h \
 	ctl/schema.c ctl/schema.h \
 	ctl/subcommand.h \
-	ctl/warnings.c ctl/warnings.h \
+	ctl/warnings.c ctl/warnings.h ctl/warnings_egress.c \
 	ctl/doctor/doctor.h ctl/doctor/node.c ctl/doctor/tier.c ctl/doctor/verdict.c \
 	ctl/doctor/profiles.c \
 	ctl/doctor/trial.c ctl/doctor/trial.h \
@@ -42,4 +43,5 @@ UNIT_TESTS += \
 	tests/unit/ctl/metrics.c \
 	tests/unit/ctl/output.c \
 	tests/unit/ctl/schema.c \
-	tests/unit/ctl/toml.c
+	tests/unit/ctl/toml.c \
+	tests/unit/ctl/warnings.c

@@ -79,7 +79,7 @@ static comparison *const is_looser[] = {
 	[ORDER_FEWER_TREES_LOOSER] = lists_fewer_trees,
 };
 
-static bool may_share_kernel(const struct policy *policy, const struct tier *tier)
+bool looser_shares_kernel(const struct policy *policy, const struct tier *tier)
 {
 	strv_each(name, &tier->runtimes)
 		if (!policy_runtime(policy, name)->traits->own_kernel)
@@ -92,7 +92,7 @@ struct strv looser_keys(struct arena *arena, const struct policy *policy, const 
 {
 	struct strv found = { 0 };
 
-	if (!may_share_kernel(policy, lower) && may_share_kernel(policy, higher))
+	if (!looser_shares_kernel(policy, lower) && looser_shares_kernel(policy, higher))
 		strv_add(arena, &found, "runtime");
 	for (const struct key *key = tier_keys; key->path; key++) {
 		if (key->order && (tier_controls(lower) & key->needs) == key->needs &&

@@ -6,3 +6,6 @@
 /* The policy keys, such as "pids", in which `higher` is looser than `lower`. */
 struct strv looser_keys(struct arena *arena, const struct policy *policy, const struct tier *higher,
                         const struct tier *lower);
+
+/* Whether any of the tier's runtimes would run a workload on the host's kernel. */
+bool looser_shares_kernel(const struct policy *policy, const struct tier *tier);

@@ -5,6 +5,3 @@
 
 /* Whether `one` lets a container reach something that `other` does not. */
 bool reach_exceeds(const struct egress_policy *one, const struct egress_policy *other);
-
-/* Whether this entry of the policy's `allow` opens something that the mode "public" closes. */
-bool reach_opens_private(const struct egress_policy *policy, const struct egress_target *entry);

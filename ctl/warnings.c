@@ -2,18 +2,21 @@
 
 #include "base/text.h"
 #include "ctl/looser.h"
-#include "ctl/reach.h"
 #include "ctl/report.h"
 #include "engine/engine.h"
 
-static void warn(struct json *report, const struct tier *tier, const char *key, const char *message)
+void warnings_add(struct json *report, const struct tier *tier, const char *key, const char *format,
+                  ...)
 {
 	struct json *warning = report_item(report, "warnings");
+	va_list args;
 
 	report_text(warning, "tier", tier_name(tier->level));
 	report_text(warning, "profile", tier->profile);
 	report_text(warning, "key", key);
-	report_text(warning, "message", message);
+	va_start(args, format);
+	report_text(warning, "message", arena_vprintf(report->arena, format, args));
+	va_end(args);
 }
 
 /* Against the nearest lower tier that is stricter, so that each key is named once. */
@@ -28,53 +31,86 @@ static void warn_if_looser(struct json *report, const struct policy *policy,
 
 		strv_each(key, &keys) {
 			if (!strv_has(&named, key))
-				warn(report, tier, key,
-				     arena_printf(arena, "%s is looser than %s in %s",
-				                  tier_name(tier->level), tier_name(level), key));
+				warnings_add(report, tier, key, "%s is looser than %s in %s",
+				             tier_name(tier->level), tier_name(level), key);
 			strv_add(arena, &named, key);
 		}
 	}
 }
 
-static void warn_of_runtime(struct json *report, const struct policy *policy,
-                            const struct tier *tier)
+static void warn_of_runtime(struct json *report, const struct tier *tier,
+                            const struct runtime_config *runtime)
 {
 	struct arena *arena = report->arena;
-	const struct runtime_config *runtime = policy_runtime(policy, tier->runtime);
 	const struct runtime_traits *traits = runtime->traits;
 	unsigned lacking = policy_lacking_controls(tier, traits);
 	struct strv names = controls_to_names(arena, lacking);
 
 	if (lacking)
-		warn(report, tier, "runtime",
-		     arena_printf(arena, "%s cannot enforce %s at %s, %s", traits->name,
-		                  strv_join(arena, &names, ", "), tier_title(tier),
-		                  lacking & ~runtime->waived ? "so every container is refused"
-		                                             : "which the policy waives"));
+		warnings_add(report, tier, "runtime", "%s cannot enforce %s at %s, %s",
+		             traits->name, strv_join(arena, &names, ", "), tier_title(tier),
+		             lacking & ~runtime->waived ? "so every container is refused"
+		                                        : "which the policy waives");
 	if (text_is(json_get_text(runtime->settings, "accelerator"), "emulated"))
-		warn(report, tier, "runtime",
-		     arena_printf(arena,
-		                  "the microVM of %s is emulated, and is no security boundary",
-		                  tier_title(tier)));
+		warnings_add(report, tier, "runtime",
+		             "the microVM of %s is emulated, and is no security boundary",
+		             tier_title(tier));
 }
 
-static void warn_of_private_ranges(struct json *report, const struct tier *tier)
+static void warn_of_runtimes(struct json *report, const struct policy *policy,
+                             const struct tier *tier)
 {
-	array_each(target, &tier->egress.allow.addresses)
-		if (reach_opens_private(&tier->egress, target))
-			warn(report, tier, "egress.allow",
-			     arena_printf(report->arena,
-			                  "%s opens the private range %s to every tenant, where a "
-			                  "profile would open it to one",
-			                  tier_title(tier),
-			                  egress_target_text(report->arena, target)));
+	bool own_kernel = policy_runtime(policy, tier->runtime)->traits->own_kernel;
+
+	strv_each(name, &tier->runtimes) {
+		const struct runtime_config *runtime = policy_runtime(policy, name);
+
+		warn_of_runtime(report, tier, runtime);
+		if (own_kernel && !runtime->traits->own_kernel)
+			warnings_add(report, tier, "runtime",
+			             "where %s is not installed, %s may run on the host's kernel, "
+			             "under %s",
+			             tier->runtime, tier_title(tier), name);
+	}
+}
+
+/* On the host's kernel, a raw socket can set the mark by which the gateway is known. */
+static bool has_unsafe_raw_sockets(const struct policy *policy, const struct tier *tier)
+{
+	return egress_needs_gateway(&tier->egress) && tier_keeps(tier, "CAP_NET_RAW") &&
+	       looser_shares_kernel(policy, tier);
+}
+
+static void warn_of_raw_sockets(struct json *report, const struct policy *policy,
+                                const struct tier *tier)
+{
+	if (has_unsafe_raw_sockets(policy, tier))
+		warnings_add(report, tier, "capabilities",
+		             "%s has a gateway and keeps NET_RAW on the host's kernel, so a "
+		             "container that does not drop that capability is refused",
+		             tier_title(tier));
 }
 
 void warnings_of_tier(struct json *report, const struct policy *policy, const struct tier *tier)
 {
 	warn_if_looser(report, policy, tier);
-	warn_of_runtime(report, policy, tier);
-	warn_of_private_ranges(report, tier);
+	warn_of_runtimes(report, policy, tier);
+	warn_of_raw_sockets(report, policy, tier);
+	warnings_of_egress(report, tier, NULL);
+	if (tier->egress.learn)
+		warnings_add(report, tier, "egress.learn",
+		             "%s logs where each of its containers connects, which is meant for a "
+		             "trial run",
+		             tier_title(tier));
+}
+
+/* To callers who could not have named runc instead. */
+static bool is_offered(const struct policy *policy, const struct profile *profile)
+{
+	json_each(rule, policy->namespaces)
+		if (text_is(policy_rule_profile(rule), profile->name))
+			return true;
+	return profile->engines.count || profile->namespaces.count;
 }
 
 void warnings_of_profile(struct json *report, const struct policy *policy,
@@ -83,13 +119,20 @@ void warnings_of_profile(struct json *report, const struct policy *policy,
 	const struct tier *base = &policy->tiers[tier->level];
 
 	/* What it has from its tier has been said there. */
-	if (!text_is(tier->runtime, base->runtime) || tier_controls(tier) & ~tier_controls(base))
-		warn_of_runtime(report, policy, tier);
+	if (!json_equal(json_get(tier->source, "runtime"), json_get(base->source, "runtime")) ||
+	    tier_controls(tier) & ~tier_controls(base))
+		warn_of_runtimes(report, policy, tier);
+	if (!has_unsafe_raw_sockets(policy, base))
+		warn_of_raw_sockets(report, policy, tier);
+	warnings_of_egress(report, tier, profile);
+	if (tier->egress.learn && tier->egress.mode != EGRESS_NONE && is_offered(policy, profile))
+		warnings_add(report, tier, "egress.learn",
+		             "%s is granted, and reaches the whole internet while it learns, so "
+		             "take the grant away after the trial",
+		             profile->name);
 	if (strv_has(&profile->engines, engine_podman.name))
-		warn(report, tier, "grant.engines",
-		     arena_printf(
-		             report->arena,
+		warnings_add(report, tier, "grant.engines",
 		             "%s is granted to podman, where before 4.6 an image can choose it "
 		             "with an annotation of its own",
-		             profile->name));
+		             profile->name);
 }

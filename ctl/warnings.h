@@ -7,3 +7,11 @@
 void warnings_of_tier(struct json *report, const struct policy *policy, const struct tier *tier);
 void warnings_of_profile(struct json *report, const struct policy *policy,
                          const struct profile *profile, const struct tier *tier);
+
+/* For those two: one warning, whose message is a sentence without its full stop. */
+void warnings_add(struct json *report, const struct tier *tier, const char *key, const char *format,
+                  ...) __attribute__((format(printf, 4, 5)));
+
+/* warnings_egress.c. `profile` is the tier's, or NULL. */
+void warnings_of_egress(struct json *report, const struct tier *tier,
+                        const struct profile *profile);

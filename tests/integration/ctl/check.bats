@@ -61,7 +61,7 @@ load ctl
 		"coder": {"tier": "untrusted", "pids": 999, "cpus": 1, "egress": {"allow": ["10.0.0.1"]},
 			"grant": {"engines": ["docker"], "namespaces": ["b"]}}}}'
 	report check
-	assert_json '[.profiles[].name]' '["agent","coder"]'
+	assert_json '[.profiles[].name]' '["agent","coder","learn"]'
 	assert_json '.profiles[1] | [.tier, .loosens, .engines, .namespaces]' \
 		'["untrusted",["pids","pod_pids","egress"],["docker"],["b","a-*"]]'
 	assert_json .warnings '[]'
@@ -76,4 +76,34 @@ load ctl
 	assert_json '[.warnings[] | [.tier, .profile, .key]]' \
 		'[["standard",null,"egress.allow"],["untrusted","agent","grant.engines"]]'
 	assert_contains 10.1.0.0/16
+}
+
+@test "it warns about names, and shows a profile that is looser through them" {
+	write_policy '{"tiers": {"untrusted": {"egress": {"allow": ["*.example.com"]}}}, "profiles": {
+		"same": {"tier": "untrusted", "egress": {"allow": ["api.example.com"]}},
+		"wider": {"tier": "untrusted", "egress": {"allow": ["@npm"], "internal": ["db"]}}}}'
+	report check
+	assert_json '[.profiles[] | select(.name == ("same", "wider")) | .loosens]' '[[],["egress"]]'
+	assert_json '[.warnings[] | [.profile, .key]]' '[[null,"egress.allow"],["wider","egress.internal"]]'
+	run "$RUNTIERCTL" check
+	assert_contains "Warning: untrusted allows *.example.com, and a workload can send data out"
+}
+
+# The least processor time, in ms, that checking so many entries of each kind takes.
+check_cost() {
+	local TIMEFORMAT='%3U %3S' draft=$BATS_TEST_TMPDIR/draft.json
+	jq -nc --argjson count "$1" '[range(1; $count + 1)] | {
+		allow: map("10.\(. / 256 | floor).\(. % 256).0/24:\(.)", "0.0.0.0/0:\(. + 10000)", "h\(.).test:\(.)"),
+		deny: map("db.test:\(.)")} | {tiers: {standard: {egress: .}, untrusted: {egress: .}}}' >"$draft"
+	"$RUNTIERCTL" check "$draft" >/dev/null || return
+	for _ in 1 2 3 4 5; do
+		time "$RUNTIERCTL" check "$draft" >/dev/null
+	done 2>&1 | awk '{ print ($1 + $2) * 1000 }' | sort -n | head -n 1
+}
+
+@test "ten times the egress entries cost at most twelve times as much" {
+	few=$(check_cost 100)
+	many=$(check_cost 1000)
+	echo "$few ms, and then $many ms"
+	((many <= 12 * few))
 }

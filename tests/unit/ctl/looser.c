@@ -1,5 +1,8 @@
 #include "ctl/looser.h"
 
+#include <sys/socket.h>
+
+#include "ctl/reach.h"
 #include "runtime/runtime.h"
 #include "tests/unit/support.h"
 
@@ -72,6 +75,84 @@ Test(looser, egress_is_compared_by_what_it_lets_through)
 	};
 
 	expect_rows(rows, LENGTH(rows));
+}
+
+#define NONE(keys) "'egress': {'mode': 'none', " keys "}"
+#define PUBLIC(keys) "'egress': {'mode': 'public', " keys "}"
+#define INSIDE(name, range) "'internal': ['" name "'], 'internal_ranges': ['" range "']"
+
+Test(looser, names_are_compared_too)
+{
+	static const char *const rows[][3] = {
+		{ "", NONE("'allow': ['*.a.test', 'b.test:22']"), "" },
+		{ "'egress': {'mode': 'none'}", NONE("'allow': ['a.test']"), "egress" },
+		{ NONE("'allow': ['0.0.0.0/0']"), NONE("'allow': ['a.test']"), "" },
+		{ NONE("'allow': ['*.a.test']"), NONE("'allow': ['b.a.test:443', '*.c.a.test']"),
+		  "" },
+		{ NONE("'allow': ['*.a.test']"), NONE("'allow': ['a.test']"), "egress" },
+		{ NONE("'allow': ['*.a.test']"), NONE("'allow': ['b.aa.test']"), "egress" },
+		{ NONE("'allow': ['a.test']"), NONE("'allow': ['ba.test']"), "egress" },
+		{ NONE("'allow': ['a.test']"), NONE("'allow': ['a.test:22']"), "egress" },
+		{ NONE("'allow': ['*.test'], 'deny': ['a.test']"), NONE("'allow': ['*.test']"),
+		  "egress" },
+		{ PUBLIC("'deny': ['*.test']"), PUBLIC("'deny': ['a.test']"), "egress" },
+		{ PUBLIC("'deny': ['a.test']"), PUBLIC("'deny': ['*.test']"), "" },
+		{ NONE("'dns': 'filtered'"), "", "egress" },
+		{ NONE("'dns': 'off'"), NONE("'dns': 'filtered'"), "" },
+		{ PUBLIC("'dns': 'filtered'"), NONE("'allow': ['a.test']"), "egress" },
+		{ "", NONE("'allow': ['@network']"), "egress" },
+		{ PUBLIC("'allow': ['@network']"), NONE("'allow': ['@network:80']"), "" },
+		{ "", NONE(INSIDE("db", "10.1.0.0/16")), "egress" },
+		{ PUBLIC("'allow': ['10.0.0.0/8']"), NONE(INSIDE("db", "10.1.0.0/16")), "" },
+		{ NONE(INSIDE("*.svc", "10.0.0.0/8")),
+		  NONE(INSIDE("*.{namespace}.svc", "10.1.0.0/16")), "" },
+		{ NONE(INSIDE("*.{namespace}.svc", "10.0.0.0/8")),
+		  NONE(INSIDE("*.svc", "10.0.0.0/8")), "egress" },
+		{ NONE(INSIDE("db", "10.1.0.0/16")), NONE(INSIDE("db", "10.0.0.0/8")), "egress" },
+		{ "", "'runtime': ['microvm', 'runsc']", "" },
+	};
+
+	expect_rows(rows, LENGTH(rows));
+}
+
+/* Entries within 192.0.2.0/29, on ports around a word's edge. */
+static struct egress_policy random_egress(void)
+{
+	struct egress_policy policy = { .mode = EGRESS_NONE };
+
+	for (unsigned count = test_random(8); count > 0; count--) {
+		const uint8_t address[] = { 192, 0, 2, (uint8_t)test_random(8) };
+		struct egress_target range =
+		        egress_subnet(egress_host(AF_INET, address, 0), 29 + test_random(4));
+		struct egress_entries *entries = test_random(2) ? &policy.allow : &policy.deny;
+
+		if (test_random(2)) {
+			range.first_port = (uint16_t)(62 + test_random(3));
+			range.last_port = (uint16_t)(range.first_port + test_random(3));
+		}
+		array_push(test_arena(), &entries->addresses, range);
+	}
+	return policy;
+}
+
+Test(looser, comparing_entries_agrees_with_trying_every_destination)
+{
+	for (int round = 0; round < 1000; round++) {
+		const struct egress_policy one = random_egress(), other = random_egress();
+		struct egress_rules ones =
+		        rules_make(test_arena(), &one, &(struct egress_place){ 0 });
+		struct egress_rules others =
+		        rules_make(test_arena(), &other, &(struct egress_place){ 0 });
+		bool exceeds = false;
+
+		for (uint8_t i = 0; i < 64; i++) {
+			struct egress_target to =
+			        egress_host(AF_INET, (uint8_t[]){ 192, 0, 2, i % 8 }, 60 + i / 8);
+
+			exceeds |= rules_allow(&ones, &to) && !rules_allow(&others, &to);
+		}
+		cr_assert_eq(reach_exceeds(&one, &other), exceeds, "round %d", round);
+	}
 }
 
 /* So that a key added to the policy cannot be left out of the comparison. */

@@ -33,6 +33,30 @@ Test(record, version_1_opens_whole)
 	cr_expect_str_eq(json_print(saved, JSON_LINE).data, text.data);
 }
 
+Test(record, version_3_opens_whole_with_the_lists_that_it_was_started_with)
+{
+	struct buffer text = test_fixture("records/version-3.json");
+	struct record record = { .arena = test_arena() };
+	const struct egress_policy *egress = &record.tier.egress;
+	struct error err;
+
+	cr_assert(record_parse(&record, text, runtime_traits_at, &err), "%s", err.text);
+	cr_assert_eq(egress->allow.names.count, 3);
+	cr_expect_str_eq(name_text(test_arena(), egress->allow.names.items), "git.example.com:22");
+	cr_expect(egress->allow.network.count == 1 && egress->deny.names.count == 1 &&
+	          egress->internal.names.count == 1 && egress->internal_ranges.count == 1);
+	cr_expect(record.gateway.pid == 766 && record.lifetime == 3600 && record.fold_execs == 60);
+	cr_expect(text_is(record.profile_source, "annotation") &&
+	          strv_has(&record.place.search, "example.com"));
+
+	struct json *saved = test_json(record_print(&record).data), *stored = test_json(text.data);
+
+	json_put(stored, "version", NULL);
+	json_merge(saved, stored);
+	/* Saved again, it has all that it had. */
+	cr_expect_str_eq(json_print(saved, JSON_LINE).data, record_print(&record).data);
+}
+
 Test(record, its_directory_keeps_its_name_across_releases)
 {
 	cr_expect_eq(text_hash("/run/docker/runtime-runc/moby"), 0x53b1499c8599cc10);
@@ -70,7 +94,7 @@ Test(record, every_stored_one_opens)
 	struct error err;
 
 	target_glob(test_arena(), SRCDIR "/tests/fixtures/records/*.json", &files);
-	cr_assert_geq(files.count, 6);
+	cr_assert_geq(files.count, 7);
 	strv_each(file, &files) {
 		struct record record = { .arena = test_arena() };
 		struct buffer text = test_fixture(text_after(file, SRCDIR "/tests/fixtures/"));

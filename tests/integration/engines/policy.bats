@@ -189,6 +189,22 @@ teardown() { remove_containers; }
 	wait_until 20 no_process_mentions "$id"
 }
 
+@test "of a list of runtimes the first installed one runs, and the container keeps it" {
+	local list='"tiers": {"standard": {"runtime": ["runsc", "crun"]}}'
+	policy "{$list, \"runtimes\": {\"runsc\": {\"path\": \"/missing\"}}}"
+	launch standard
+	policy "{$list}"
+	run engine exec it probe
+	assert_found gvisor=no
+	assert_equal "$("$RUNTIERCTL" ps --json | jq -r '.containers[].runtime')" crun
+	run once standard "$IMAGE" probe
+	assert_found gvisor=yes
+	policy "{$list, \"runtimes\": {\"runsc\": {\"path\": \"/missing\"}, \"crun\": {\"path\": \"/missing\"}}}"
+	run once standard "$IMAGE" probe
+	assert_refused runtime
+	assert_contains "none of the runtimes in tiers.standard.runtime is installed: runsc, crun"
+}
+
 @test "trusted admits what the other tiers refuse" {
 	run once trusted --privileged --uts host --volume /var/log:/host:ro "$IMAGE" sh -c 'probe; hostname'
 	assert_found uid=0 seccomp=0 "$(hostname)"

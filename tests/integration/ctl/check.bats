@@ -107,3 +107,16 @@ check_cost() {
 	echo "$few ms, and then $many ms"
 	((many <= 12 * few))
 }
+
+@test "each policy in the manual is valid, and gets no warning" {
+	cd "$BATS_TEST_TMPDIR"
+	awk '/^```/ { file = /json/ ? "example-" NR : ""; next } file { print >file }' \
+		"$RUNTIER_TOP"/docs/{egress,policy,profiles}.md
+	mapfile -t examples < <(grep -L mcpServers example-*)
+	assert_between "${#examples[@]}" 10 100
+	for example in "${examples[@]}"; do
+		write_policy <"$example"
+		report check
+		assert_json .warnings '[]'
+	done
+}

@@ -36,10 +36,10 @@ static void add_domain(struct arena *arena, const char *word, struct strv *searc
  */
 void place_read_resolv_conf(struct arena *arena, const char *text, struct egress_place *place)
 {
-	struct strv lines = strv_split(arena, text, "\r\n");
+	struct strv lines = strv_split(arena, text, "\n");
 
 	strv_each(line, &lines) {
-		struct strv words = strv_split(arena, line, " \t[]");
+		struct strv words = strv_split(arena, line, " \t\r[]");
 
 		for (size_t i = 1; i < words.count; i++) {
 			if (text_is(words.items[0], "search"))

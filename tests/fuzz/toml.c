@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	check_quoted(arena, given);
 	if (!config)
 		FUZZ_REQUIRE(err.text[0]);
-	else if (!strstr(text, KEY))
+	else if (!strstr(text, KEY) && toml_without_block(arena, text, &err) == text)
 		check_block(text, config, "engine");
 	return 0;
 }

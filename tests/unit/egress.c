@@ -105,3 +105,11 @@ Test(egress, resolvers_are_single_addresses_that_the_container_itself_asks)
 	cr_expect_str_eq(strv_join(test_arena(), &place.resolvers, " "),
 	                 "127.0.0.11 fe80::1 192.0.2.3");
 }
+
+Test(egress, a_carriage_return_ends_no_comment_in_a_resolv_conf)
+{
+	struct egress_place place = { 0 };
+
+	place_read_resolv_conf(test_arena(), "# one\rnameserver 192.0.2.1\r\n", &place);
+	cr_expect_eq(place.resolvers.count, 0);
+}

@@ -73,6 +73,13 @@ static const char *advice_for(const char *text)
 	return "write one such as api.example.com, *.example.com or db.example.com:5432";
 }
 
+/* Such as 10.0.0.1-9 or 10.0.x.x, which as a name in `deny` would close nothing. */
+static bool is_loose_range(const char *pattern)
+{
+	return is_number(pattern, strcspn(pattern, ".")) &&
+	       !pattern[strspn(pattern, "0123456789.-x*")];
+}
+
 bool name_parse(struct arena *arena, const char *text, struct egress_name *name, struct error *err)
 {
 	char *ports = arena_strdup(arena, text), *pattern = strsep(&ports, ":");
@@ -81,6 +88,9 @@ bool name_parse(struct arena *arena, const char *text, struct egress_name *name,
 	lower(pattern);
 	if (text_ends(pattern, ".") && !text_is(pattern, WILDCARD))
 		*strrchr(pattern, '.') = '\0';
+	if (is_loose_range(pattern))
+		return error_advise(err, "write a range as a CIDR, such as 10.0.0.0/24",
+		                    "\"%.100s\" is no host name or address", text);
 	if (strchr(text, '/') || !is_host(sample_of(arena, pattern)))
 		return error_advise(err, advice_for(text), "\"%.100s\" is no host name or address",
 		                    text);

@@ -19,6 +19,13 @@ static void add(struct reach_tree *tree, struct reach_entry entry,
 	array_push(tree->arena, tree, entry);
 }
 
+/* With a gateway, port 53 is its alone, whatever an entry says. Rank 0 is the highest. */
+static void close_dns(struct reach_tree *tree, enum reach_side side, const char *path)
+{
+	array_push(tree->arena, tree,
+	           (struct reach_entry){ path, side, 0, false, PORT_DNS, PORT_DNS });
+}
+
 static const char *path_of_range(struct arena *arena, const struct egress_target *range)
 {
 	char *path = arena_alloc(arena, range->prefix + 2);
@@ -42,11 +49,9 @@ static const char *path_of_name(struct arena *arena, const char *pattern)
 	return pattern[0] == '*' ? path : arena_printf(arena, "%s$", path);
 }
 
-/* With a gateway, port 53 is its alone, whatever entries say of it. */
 static void add_rules(struct reach_tree *tree, enum reach_side side,
                       const struct egress_rules *rules, bool has_gateway)
 {
-	const struct egress_target dns = { .first_port = PORT_DNS, .last_port = PORT_DNS };
 	int rank = 0;
 
 	array_each(rule, rules) {
@@ -55,7 +60,7 @@ static void add_rules(struct reach_tree *tree, enum reach_side side,
 		add(tree, (struct reach_entry){ path, side, --rank, .allow = rule->allow },
 		    &rule->target);
 		if (has_gateway && rule->allow && egress_has_port(&rule->target, PORT_DNS))
-			add(tree, (struct reach_entry){ path, side, .allow = false }, &dns);
+			close_dns(tree, side, path);
 	}
 	add(tree, (struct reach_entry){ "", side, --rank, .allow = rules->allow_rest },
 	    &(struct egress_target){ 0 });
@@ -79,6 +84,8 @@ static void add_names(struct reach_tree *tree, enum reach_side side,
 		else
 			for (size_t i = 0; i < LENGTH(web_ports); i++)
 				add(tree, entry, &web_ports[i]);
+		if (allow)
+			close_dns(tree, side, entry.path);
 	}
 }
 

@@ -13,5 +13,5 @@ void warnings_add(struct json *report, const struct tier *tier, const char *key,
                   ...) __attribute__((format(printf, 4, 5)));
 
 /* warnings_egress.c. `profile` is the tier's, or NULL. */
-void warnings_of_egress(struct json *report, const struct tier *tier,
+void warnings_of_egress(struct json *report, const struct policy *policy, const struct tier *tier,
                         const struct profile *profile);

@@ -2,6 +2,7 @@
 #include "ctl/warnings.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "policy/egress/rules.h"
@@ -13,6 +14,7 @@ struct review {
 	const struct tier *tier;
 	const struct egress_policy *egress;
 	const char *title;
+	const struct json *lists;
 	struct strv denied; /* Sorted. */
 };
 
@@ -107,6 +109,22 @@ static void shadowed(const struct review *review)
 	}
 }
 
+static void lists_as_names(const struct review *review, const char *key,
+                           const struct egress_names *names)
+{
+	array_each(name, names)
+		if (!strchr(name->pattern, '.') && json_member(review->lists, name->pattern))
+			warnings_add(review->report, review->tier, key,
+			             "%s has the host name %s in %s; for the list, write @%s",
+			             review->title, name->pattern, key, name->pattern);
+}
+
+static void missing_at(const struct review *review)
+{
+	lists_as_names(review, "egress.allow", &review->egress->allow.names);
+	lists_as_names(review, "egress.deny", &review->egress->deny.names);
+}
+
 static void names_of_denied_addresses(const struct review *review)
 {
 	if (review->egress->allow.names.count && is_denied(review, "0.0.0.0/0"))
@@ -163,6 +181,7 @@ static const struct {
 	{ private_ranges, STRV("allow") },
 	{ wildcards, STRV("allow", "mode", "dns") },
 	{ shadowed, STRV("allow", "internal", "deny") },
+	{ missing_at, STRV("allow", "deny") },
 	{ names_of_denied_addresses, STRV("allow", "deny") },
 	{ idle_names, STRV("allow") },
 	{ names_without_dns, STRV("allow", "internal", "dns") },
@@ -177,9 +196,14 @@ static bool sets_any(const struct profile *profile, const struct strv *keys)
 	return false;
 }
 
-void warnings_of_egress(struct json *report, const struct tier *tier, const struct profile *profile)
+void warnings_of_egress(struct json *report, const struct policy *policy, const struct tier *tier,
+                        const struct profile *profile)
 {
-	struct review review = { report, tier, &tier->egress, tier_title(tier),
+	struct review review = { report,
+		                 tier,
+		                 &tier->egress,
+		                 tier_title(tier),
+		                 policy->egress_lists,
 		                 texts_of(report->arena, &tier->egress.deny) };
 
 	if (review.denied.count)

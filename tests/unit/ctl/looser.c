@@ -84,7 +84,7 @@ Test(looser, egress_is_compared_by_what_it_lets_through)
 Test(looser, names_are_compared_too)
 {
 	static const char *const rows[][3] = {
-		{ "", NONE("'allow': ['*.a.test', 'b.test:22']"), "" },
+		{ "", NONE("'allow': ['*.a.test', 'b.test:1-99']"), "" },
 		{ "'egress': {'mode': 'none'}", NONE("'allow': ['a.test']"), "egress" },
 		{ NONE("'allow': ['0.0.0.0/0']"), NONE("'allow': ['a.test']"), "" },
 		{ NONE("'allow': ['*.a.test']"), NONE("'allow': ['b.a.test:443', '*.c.a.test']"),

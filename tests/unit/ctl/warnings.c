@@ -47,6 +47,7 @@ Test(warnings, egress_that_opens_more_or_less_than_it_seems_to)
 		{ "'allow':['a.test'],'mode':'public'", "reaches every public host" },
 		{ "'allow':['a.test'],'mode':'public','deny':['*.test']", NULL },
 		{ "'allow':['a.test'],'dns':'off'", "egress.dns: p has DNS off" },
+		{ "'allow':['npm']", "for the list, write @npm" },
 		{ "'internal':['db']", "egress.internal: p has no egress.internal_ranges" },
 		{ "'internal_ranges':['10.0.0.0/8']", "no names in egress.internal" },
 		{ "'internal':['*.{namespace}.svc'],'internal_ranges':['10.0.0.0/8']", NULL },

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "confine/events.h"
 #include "confine/network.h"
+#include "confine/totals.h"
 #include "host/keeper/gateway_memory.h"
 #include "host/namespace.h"
 #include "host/network/firewall.h"
@@ -65,10 +66,10 @@ static void add_limits(struct gathering *g, const struct usage *usage)
 	const struct record *record = g->record;
 	struct stat mark;
 
-	add_limit(g, "pids", record->pids, usage->of[METER_FAILED_FORKS]);
-	add_limit(g, "memory", usage->of[METER_MEMORY_LIMIT], usage->of[METER_MEMORY_KILLS]);
+	add_limit(g, KIND_PIDS, record->pids, usage->of[METER_FAILED_FORKS]);
+	add_limit(g, KIND_MEMORY, usage->of[METER_MEMORY_LIMIT], usage->of[METER_MEMORY_KILLS]);
 	if (record->deadline && stat(record_path(record, EVENTS_LIFETIME_MARK), &mark) == 0)
-		add_limit(g, "lifetime", record->lifetime, mark.st_size > 0);
+		add_limit(g, KIND_LIFETIME, record->lifetime, mark.st_size > 0);
 }
 
 static void add_gateways(struct gathering *g, const char *event, const struct tallies *tallies,
@@ -82,7 +83,7 @@ static void add_gateways(struct gathering *g, const char *event, const struct ta
 
 		tally.target[sizeof(tally.target) - 1] = '\0';
 		add(g, (struct counted){ .event = event,
-		                         .kind = tally.is_name ? "name" : "address",
+		                         .kind = tally.is_name ? KIND_NAME : KIND_ADDRESS,
 		                         .target = text_printable(arena, tally.target),
 		                         .protocol = tally.is_name ? NULL : "tcp",
 		                         .count = bounded(tally.count) });
@@ -140,7 +141,7 @@ static void add_kernels(struct gathering *g, const char *event, const struct des
 		add(g,
 		    (struct counted){
 		            .event = event,
-		            .kind = name ? "name" : "address",
+		            .kind = name ? KIND_NAME : KIND_ADDRESS,
 		            .target = name ? name : egress_host_text(arena, &destination->host),
 		            .protocol = name ? NULL : protocol_name(arena, destination->protocol),
 		            .count = bounded(destination->packets) });
@@ -201,5 +202,6 @@ struct tally_sheet tally_gather(const struct record *record, const struct usage 
 	add_kernels(&g, EVENT_BLOCKED, &g.blocked, &sheet->more_blocked);
 	if (g.memory)
 		munmap((void *)g.memory, sizeof(*g.memory));
+	totals_add(record, sheet);
 	return *sheet;
 }

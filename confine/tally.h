@@ -6,6 +6,12 @@
 
 #define EVENT_BLOCKED "blocked"
 #define EVENT_REACHED "reached"
+
+#define KIND_NAME "name"
+#define KIND_ADDRESS "address"
+#define KIND_PIDS "pids"
+#define KIND_MEMORY "memory"
+#define KIND_LIFETIME "lifetime"
 #define KIND_OMITTED "omitted" /* For attempts whose targets there was no room for. */
 
 struct counted {
@@ -23,5 +29,5 @@ struct tally_sheet {
 	bool incomplete; /* Something that should have counted could not be read. */
 };
 
-/* The record's arena owns it. */
+/* The record's arena owns it. Whatever is new in it is added to the node's totals. */
 struct tally_sheet tally_gather(const struct record *record, const struct usage *usage);

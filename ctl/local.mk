@@ -30,8 +30,21 @@ libruntier_a_SOURCES += \
 	ctl/configure/target.c ctl/configure/target.h \
 	ctl/configure/podman.c \
 	ctl/configure/toml.c ctl/configure/toml.h ctl/configure/toml_block.c \
+	ctl/events.c \
+	ctl/events/destination.c ctl/events/destination.h \
+	ctl/events/fix.c ctl/events/fix.h \
+	ctl/events/listing.c ctl/events/listing.h \
+	ctl/events/logfile.c ctl/events/logfile.h \
+	ctl/events/moment.c ctl/events/moment.h \
+	ctl/events/reader.c ctl/events/reader.h \
+	ctl/events/selection.c ctl/events/selection.h \
+	ctl/learn.c \
+	ctl/learn/annotated.c ctl/learn/annotated.h \
+	ctl/learn/evidence.c ctl/learn/evidence.h \
+	ctl/learn/proposal.c ctl/learn/proposal.h ctl/learn/proposal_egress.c \
 	ctl/ps/live.c ctl/ps/live.h \
 	ctl/ps/metrics.c ctl/ps/metrics.h \
+	ctl/ps/show.c ctl/ps/show.h \
 	ctl/ps/sighting.c ctl/ps/sighting.h
 
 bin_PROGRAMS += runtierctl

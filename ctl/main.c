@@ -6,7 +6,8 @@
 #include "ctl/output.h"
 
 static const struct subcommand *const commands[] = {
-	&subcommand_configure, &subcommand_doctor, &subcommand_ps,     &subcommand_check,
+	&subcommand_configure, &subcommand_doctor, &subcommand_ps,
+	&subcommand_events,    &subcommand_learn,  &subcommand_check,
 	&subcommand_explain,   &subcommand_reload, &subcommand_schema,
 };
 
@@ -21,6 +22,7 @@ static void show_help(FILE *out)
 	      "Examples:\n"
 	      "  runtierctl configure docker && systemctl reload docker\n"
 	      "  runtierctl doctor\n"
+	      "  runtierctl events web\n"
 	      "  runtierctl explain --tier untrusted config.json\n"
 	      "\n"
 	      "Exit status:\n"
@@ -72,7 +74,9 @@ static enum status run(struct arena *arena, int count, char **words)
 
 	enum status status = command->run(&request, report, &err);
 
-	if (json_count(report) == 0)
+	if (!command->show && status == STATUS_YES)
+		return status;
+	if (!command->show || json_count(report) == 0)
 		return fail(&request, status, &err);
 	if (request.json)
 		output_json(report);

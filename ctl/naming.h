@@ -3,6 +3,8 @@
 
 #include "record/record.h"
 
+#define NAMING_HELP "CONTAINER is an id or its prefix, an engine's name for it, or NAMESPACE/POD.\n"
+
 /* The better way wins, so that a name is never taken for the prefix of another's id. */
 enum naming {
 	NAMING_NONE,

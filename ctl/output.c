@@ -1,6 +1,7 @@
 #include "ctl/output.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -9,6 +10,7 @@
 #include "base/text.h"
 
 #define COLUMN_GAP 2
+#define WIDEST_LASTING_COLUMN 48
 
 static const char *const colour_codes[] = {
 	[BOLD] = "1",
@@ -40,6 +42,17 @@ void output_line(struct arena *arena, enum colour colour, const char *format, ..
 	paint(stdout, colour, text_printable(arena, arena_vprintf(arena, format, args)));
 	va_end(args);
 	putchar('\n');
+}
+
+void output_warning(const char *format, ...)
+{
+	AUTO_ARENA struct arena *arena = arena_new();
+	va_list args;
+
+	va_start(args, format);
+	fprintf(stderr, "runtierctl: warning: %s\n",
+	        text_printable(arena, arena_vprintf(arena, format, args)));
+	va_end(args);
 }
 
 void output_file(struct arena *arena, const char *text, bool is_diff)
@@ -84,6 +97,24 @@ void output_json(struct json *report)
 	fputs(json_print(report, JSON_INDENTED).data, stdout);
 }
 
+static void make_printable(struct json *value)
+{
+	if (value->key)
+		value->key = text_printable(value->arena, value->key);
+	if (value->type == JSON_STRING) {
+		value->text = text_printable(value->arena, value->text);
+		value->length = strlen(value->text);
+	}
+	json_each(item, value)
+		make_printable(item);
+}
+
+void output_json_line(struct json *value)
+{
+	make_printable(value);
+	fputs(json_print(value, JSON_LINE).data, stdout);
+}
+
 void table_row(struct table *table)
 {
 	array_push(table->arena, table, (struct row){ 0 });
@@ -114,18 +145,12 @@ static int width_of(const char *text)
 	return width;
 }
 
-void table_print(const struct table *table, FILE *out)
+static void print_rows(const struct table *table, int *widths, int widest, FILE *out)
 {
-	size_t columns = 1;
-
-	array_each(row, table)
-		columns = MAX(columns, row->count);
-
-	int *widths = arena_alloc(table->arena, columns * sizeof(*widths));
-
 	array_each(row, table)
 		for (size_t i = 0; i + 1 < row->count; i++)
-			widths[i] = MAX(widths[i], width_of(row->items[i].text));
+			if (width_of(row->items[i].text) <= widest)
+				widths[i] = MAX(widths[i], width_of(row->items[i].text));
 	array_each(row, table) {
 		int gap = table->indent;
 
@@ -134,10 +159,24 @@ void table_print(const struct table *table, FILE *out)
 
 			fprintf(out, "%*s", gap, "");
 			paint(out, cell->colour, cell->text);
-			gap = widths[i] - width_of(cell->text) + COLUMN_GAP;
+			gap = MAX(widths[i] - width_of(cell->text), 0) + COLUMN_GAP;
 		}
 		fputc('\n', out);
 	}
+}
+
+void table_print(const struct table *table, FILE *out)
+{
+	size_t columns = 1;
+
+	array_each(row, table)
+		columns = MAX(columns, row->count);
+	print_rows(table, arena_alloc(table->arena, columns * sizeof(int)), INT_MAX, out);
+}
+
+void table_print_part(const struct table *table, int *widths, FILE *out)
+{
+	print_rows(table, widths, WIDEST_LASTING_COLUMN, out);
 }
 
 const char *output_value(const struct json *value)
@@ -165,4 +204,11 @@ const char *output_size(struct arena *arena, int64_t bytes)
 	for (; bytes && bytes % 1024 == 0 && unit + 1 < LENGTH(units); unit++)
 		bytes /= 1024;
 	return arena_printf(arena, "%" PRId64 " %s", bytes, units[unit]);
+}
+
+const char *output_rough_size(struct arena *arena, int64_t bytes)
+{
+	const int64_t mib = 1 << 20;
+
+	return arena_printf(arena, "%" PRId64 " MiB", bytes / mib + (bytes % mib > 0));
 }

@@ -20,11 +20,17 @@ enum colour {
 void output_line(struct arena *arena, enum colour colour, const char *format, ...)
         __attribute__((format(printf, 3, 4)));
 
+/* One line, on standard error. */
+void output_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Lines that are meant to be saved or applied: only a terminal gets them escaped and coloured. */
 void output_file(struct arena *arena, const char *text, bool is_diff);
 
 /* Bytes that are not UTF-8, as in a path, are spelled \xNN. */
 void output_json(struct json *report);
+
+/* On one line, and with every control character spelled that way too. */
+void output_json_line(struct json *value);
 
 struct cell {
 	const char *text;
@@ -53,8 +59,14 @@ void table_cell(struct table *table, enum colour colour, const char *text);
 /* Pads each column to its widest cell. A row's last cell may run over the columns after it. */
 void table_print(const struct table *table, FILE *out);
 
+/* For a table that comes in parts. `widths` has room for every column, and grows within a limit. */
+void table_print_part(const struct table *table, int *widths, FILE *out);
+
 /* A value in a few words: "yes", "512", "a, b". NULL for an absent one. */
 const char *output_value(const struct json *value);
 
 /* "512 MiB" */
 const char *output_size(struct arena *arena, int64_t bytes);
+
+/* The same for a measurement: rounded up to a MiB. */
+const char *output_rough_size(struct arena *arena, int64_t bytes);

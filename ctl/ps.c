@@ -4,10 +4,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ctl/naming.h"
+#include "confine/totals.h"
+#include "ctl/current.h"
 #include "ctl/output.h"
 #include "ctl/ps/live.h"
-#include "ctl/ps/metrics.h"
+#include "ctl/ps/show.h"
 #include "ctl/ps/sighting.h"
 #include "ctl/report.h"
 #include "ctl/subcommand.h"
@@ -19,8 +20,8 @@
 static struct json *add_container(struct json *report, const char *id, const char *bundle,
                                   const struct process *process, const struct live *live)
 {
-	const struct strv keys =
-	        STRV("pod", "tier", "profile", "runtime", "accelerator", "waived", "egress");
+	const struct strv keys = STRV("pod", "tier", "profile", "runtime", "accelerator", "waived",
+	                              "egress", "allow", "stale");
 	const struct engine *engine = engine_of_bundle(bundle);
 	struct json *row = report_item(report, "containers");
 	struct json *processes = json_new(report->arena, JSON_OBJECT);
@@ -37,11 +38,38 @@ static struct json *add_container(struct json *report, const char *id, const cha
 	report_count(processes, "allowed", live->allowed);
 	json_put(row, "processes", processes);
 	report_count(row, "blocked_packets", live->blocked_packets);
+	json_put(row, "blocked",
+	         live->blocked ? live->blocked : json_new(report->arena, JSON_NULL));
 	json_put(row, "drift", json_from_strv(report->arena, &live->drift));
 	return row;
 }
 
-static void add_recorded(struct json *report, const struct record *record)
+static struct json *list_allowed(const struct record *record)
+{
+	struct strv entries = json_to_strv(json_get(record->tier.source, "egress.allow"));
+	struct strv internal = json_to_strv(json_get(record->tier.source, "egress.internal"));
+
+	strv_extend(record->arena, &entries, &internal);
+	return json_from_strv(record->arena, &entries);
+}
+
+/* One whose profile or grant is gone has an egress that the policy no longer gives it. */
+static void add_staleness(struct json *row, const struct policy *policy,
+                          const struct record *record)
+{
+	const struct record *owner = live_egress_owner(record);
+
+	if (!owner)
+		return;
+
+	const struct tier *now = current_tier(policy, owner, &(struct error){ 0 });
+
+	json_set_bool(row, "stale", !now || current_is_stale(owner, now));
+}
+
+/* `policy` is NULL if it does not load. */
+static void add_recorded(struct json *report, const struct policy *policy,
+                         const struct record *record)
 {
 	struct live live = live_read(record);
 	struct json *row =
@@ -54,19 +82,34 @@ static void add_recorded(struct json *report, const struct record *record)
 	report_runtime(row, &record->tier, &record->runtime);
 	report_text(row, "egress",
 	            egress_mode_names.items[held ? record->tier.egress.mode : EGRESS_OPEN]);
+	if (held)
+		json_put(row, "allow", list_allowed(record));
+	/* Until it has started, and once it has ended, it has no rules to compare. */
+	if (policy && live.blocked)
+		add_staleness(row, policy, record);
 }
 
-static bool is_recorded(const struct sighting *sighting, const struct records *records)
+static int by_id(const void *one, const void *other)
 {
-	array_each(record, records) {
-		const char *bundle =
-		        sighting->bundle ? file_resolve((*record)->arena, sighting->bundle) : NULL;
+	return strcmp((*(struct record *const *)one)->id, (*(struct record *const *)other)->id);
+}
 
-		if (text_is((*record)->id, sighting->id) &&
-		    (text_is((*record)->bundle, bundle) || !(*record)->process.pid ||
-		     (*record)->process.pid == sighting->process.pid))
+/* `records` are in the order of their ids, of which several may be the same. */
+static bool is_recorded(struct arena *arena, const struct sighting *sighting,
+                        const struct records *records)
+{
+	const struct record *wanted = &(struct record){ .id = sighting->id };
+	struct record **at = records->count ? bsearch(&wanted, records->items, records->count,
+	                                              sizeof(struct record *), by_id)
+	                                    : NULL;
+
+	while (at && at > records->items && by_id(at - 1, &wanted) == 0)
+		at--;
+	for (; at && at < records->items + records->count && by_id(at, &wanted) == 0; at++)
+		if (!(*at)->process.pid || (*at)->process.pid == sighting->process.pid ||
+		    (sighting->bundle &&
+		     text_is((*at)->bundle, file_resolve(arena, sighting->bundle))))
 			return true;
-	}
 	return false;
 }
 
@@ -116,7 +159,7 @@ static void add_unrecorded(struct json *report, const struct sightings *sighting
 	array_each(sighting, sightings) {
 		/* A record goes only after its container, so this one may just have been deleted.
 		 */
-		if (is_recorded(sighting, records) ||
+		if (is_recorded(arena, sighting, records) ||
 		    (sighting->process.pid && !process_is_alive(arena, &sighting->process)))
 			continue;
 		add_sighted(report, sighting, strv_has(&damaged_ids, sighting->id));
@@ -158,76 +201,27 @@ static enum status run(const struct request *request, struct json *report, struc
 		return STATUS_NO;
 	}
 
+	const struct policy *policy =
+	        node_load_policy(request->arena, request->policy, runtime_traits_at, err);
 	struct json *rows = json_ensure(report, "containers", JSON_ARRAY);
 
+	if (!policy)
+		output_warning("cannot tell whose egress is stale: %s", err->text);
+	if (records.count)
+		qsort(records.items, records.count, sizeof(struct record *), by_id);
 	array_each(record, &records)
-		add_recorded(report, *record);
+		add_recorded(report, policy, *record);
+	json_put(report, "blocked", totals_read(request->arena));
 	add_unrecorded(report, &sightings, &records, &damaged);
 	if (rows->count)
 		qsort(rows->items, rows->count, sizeof(struct json *), compare_rows);
 	return STATUS_YES;
 }
 
-static const char *short_id(const struct json *row)
-{
-	return naming_short_id(row->arena, json_get_text(row, "id"));
-}
-
-static const char *processes_text(const struct json *row)
-{
-	const char *used = output_value(json_get(row, "processes.used"));
-	const struct json *allowed = json_get(row, "processes.allowed");
-
-	if (!allowed)
-		return NULL;
-	return arena_printf(row->arena, "%s/%s", used ? used : "?",
-	                    json_int(allowed, 0) ? output_value(allowed) : "unlimited");
-}
-
-static void show_row(struct table *table, const struct json *row)
-{
-	const char *tier = json_get_text(row, "tier");
-	bool drifted = json_count(json_get(row, "drift"));
-
-	table_row(table);
-	table_cell(table, PLAIN, short_id(row));
-	table_cell(table, PLAIN, json_get_text(row, "engine"));
-	table_cell(table, PLAIN, report_pod_text(row));
-	table_cell(table, strv_has(&tier_names, tier) ? PLAIN : YELLOW, tier);
-	table_cell(table, PLAIN, json_get_text(row, "profile"));
-	table_cell(table, PLAIN, report_runtime_text(row));
-	table_cell(table, PLAIN, processes_text(row));
-	table_cell(table, PLAIN, json_get_text(row, "egress"));
-	table_cell(table, PLAIN, output_value(json_get(row, "blocked_packets")));
-	table_cell(table, drifted ? RED : PLAIN, drifted ? "DRIFT" : json_get_text(row, "state"));
-}
-
-static void show(const struct request *request, const struct json *report)
-{
-	struct table table = { .arena = request->arena };
-
-	if (request->prometheus) {
-		metrics_print(report, stdout);
-		return;
-	}
-	table_header(&table, &(struct strv)STRV("ID", "ENGINE", "POD", "TIER", "PROFILE", "RUNTIME",
-	                                        "PROCESSES", "EGRESS", "BLOCKED", "STATE"));
-	json_each(row, json_get(report, "containers"))
-		show_row(&table, row);
-	table_print(&table, stdout);
-	json_each(row, json_get(report, "containers"))
-		json_each(drift, json_get(row, "drift"))
-			output_line(request->arena, RED, "Drift in %s: %s.", short_id(row),
-			            json_text(drift));
-	if (node_is_rootless())
-		fputs("runtierctl: these are your own containers; root sees the whole node\n",
-		      stderr);
-}
-
 const struct subcommand subcommand_ps = {
 	.name = "ps",
 	.summary = "List the node's containers, and what holds for each now",
-	.options = STRV("--prometheus"),
+	.options = STRV("--prometheus", "--policy"),
 	.help = "Examples:\n"
 	        "  runtierctl ps\n"
 	        "  runtierctl ps --json | jq '.containers[] | select(.tier == \"unconfined\")'\n"
@@ -235,5 +229,5 @@ const struct subcommand subcommand_ps = {
 	        "\n"
 	        "Exits 0 whenever it could make the list, even with drift in it.\n",
 	.run = run,
-	.show = show,
+	.show = ps_show,
 };

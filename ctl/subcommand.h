@@ -33,8 +33,11 @@ struct subcommand {
 
 	/* Fills `report`; or leaves it empty, and sets `err`. */
 	enum status (*run)(const struct request *request, struct json *report, struct error *err);
+
+	/* NULL for a command whose report has no bound, and which `run` prints as it goes. */
 	void (*show)(const struct request *request, const struct json *report);
 };
 
 extern const struct subcommand subcommand_check, subcommand_configure, subcommand_doctor,
-        subcommand_explain, subcommand_ps, subcommand_reload, subcommand_schema;
+        subcommand_events, subcommand_explain, subcommand_learn, subcommand_ps, subcommand_reload,
+        subcommand_schema;

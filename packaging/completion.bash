@@ -1,9 +1,18 @@
-# bash completion for runtierctl. Commands, options and targets come from its own --help.
+# bash completion for runtierctl. Commands, options and targets come from its own --help,
+# and containers from the audit log.
 
 # _runtierctl_listed HEADING [COMMAND]: the names in the first column under that heading.
 _runtierctl_listed() {
 	"${COMP_WORDS[0]}" "${@:2}" --help 2>/dev/null |
 		sed -n "/^$1:/,/^\$/{ s/,//g; s/^  \(\([-a-z0-9]\+ \)\+\).*/\1/p }"
+}
+
+# The names of the last day's containers. One with a character that a shell would act on is left out.
+_runtierctl_containers() {
+	"${COMP_WORDS[0]}" events --since 1d --json 2>/dev/null | sed -nE '
+		s|.*"pod":\{"namespace":"([a-z0-9.-]+)","name":"([a-z0-9.-]+)".*|\1/\2|p
+		t
+		s/.*"container":"[^"]*","name":"([A-Za-z0-9_.-]+)".*/\1/p' | sort -u
 }
 
 _runtierctl() {
@@ -19,7 +28,11 @@ _runtierctl() {
 		choices="trusted standard untrusted"
 	elif [[ $word == -* ]]; then
 		choices=$(_runtierctl_listed Options "$command")
-	elif [[ $previous != --policy && $previous != --config ]]; then
+	elif [[ $previous =~ ^--(policy|config|output|name|since)$ ]]; then
+		choices=
+	elif [[ $command =~ ^(events|learn|reload)$ ]]; then
+		choices=$(_runtierctl_containers)
+	else
 		choices=$(_runtierctl_listed Targets "$command")
 	fi
 	mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")

@@ -17,7 +17,7 @@ struct json *audit_new_line(struct arena *arena, const char *event)
 {
 	struct json *line = json_new(arena, JSON_OBJECT);
 
-	json_set_int(line, "version", 1);
+	json_set_int(line, "version", AUDIT_VERSION);
 	json_set_text(line, "time", text_now(arena));
 	json_set_text(line, "event", event);
 	return line;

@@ -6,6 +6,8 @@
 
 #include "record/record.h"
 
+#define AUDIT_VERSION 1
+
 /* With its version, its time and its event. */
 struct json *audit_new_line(struct arena *arena, const char *event);
 

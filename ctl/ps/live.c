@@ -5,6 +5,8 @@
 #include <sys/statvfs.h>
 
 #include "base/text.h"
+#include "confine/events.h"
+#include "confine/totals.h"
 #include "host/namespace.h"
 #include "host/network/firewall.h"
 #include "runtime/runtime.h"
@@ -96,26 +98,30 @@ static bool read_firewall(void *context, struct error *err)
 	return firewall_read(reading->arena, &reading->state, err);
 }
 
+const struct record *live_egress_owner(const struct record *record)
+{
+	if (record->pod.role != POD_MEMBER)
+		return record;
+	return record_load(record->arena, record->root, record->pod.sandbox_id, runtime_traits_at,
+	                   &(struct error){ 0 });
+}
+
 /* Under gVisor a pod member's keeper is in the host's namespace, so its sandbox is asked. */
 static void check_firewall(const struct record *record, struct live *live)
 {
-	const struct record *owner = record;
+	const struct record *owner = live_egress_owner(record);
 	struct reading reading = { .arena = record->arena };
 	struct error ignored;
 
-	if (!record_has_egress_rules(record))
+	if (!owner || !record_has_egress_rules(record))
 		return;
-	if (record->pod.role == POD_MEMBER)
-		owner = record_load(record->arena, record->root, record->pod.sandbox_id,
-		                    runtime_traits_at, &ignored);
-	if (!owner ||
-	    !namespace_run_in_network(record_network(owner), read_firewall, &reading, &ignored))
+	if (owner->gateway.pid && !process_is_alive(record->arena, &owner->gateway))
+		strv_add(record->arena, &live->drift, "the keeper of its gateway is gone");
+	if (!namespace_run_in_network(record_network(owner), read_firewall, &reading, &ignored))
 		return;
 
 	struct firewall_state firewall = reading.state;
 
-	if (owner->gateway.pid && !process_is_alive(record->arena, &owner->gateway))
-		strv_add(record->arena, &live->drift, "the keeper of its gateway is gone");
 	if (firewall.installed)
 		live->blocked_packets = (int64_t)firewall.blocked_packets;
 	else
@@ -193,7 +199,10 @@ struct live live_read(const struct record *record)
 	/* Until `start`, the process is the runtime's own, and the egress rules are still to come.
 	 */
 	if (!state || !strv_has(&idle, state)) {
+		struct tally_sheet sheet = events_tally(record);
+
 		live = live_read_process(record->arena, &record->process);
+		live.blocked = totals_of_sheet(record->arena, &sheet);
 		check_cgroups(record, &live);
 		check_firewall(record, &live);
 		if (record->deadline && !process_is_alive(record->arena, &record->timer))

@@ -9,8 +9,12 @@ struct live {
 	int64_t used;
 	int64_t allowed; /* 0 is no limit. */
 	int64_t blocked_packets;
+	struct json *blocked; /* Its own attempts, by kind; or NULL. */
 	struct strv drift;
 };
+
+/* The record that has a container's egress: its own, or its pod's sandbox's. Or NULL. */
+const struct record *live_egress_owner(const struct record *record);
 
 struct live live_read(const struct record *record);
 

@@ -1,5 +1,6 @@
 #include "ctl/ps/sighting.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,14 +21,6 @@ static struct buffer read_in(struct arena *arena, const char *directory, const c
 	return text;
 }
 
-static void add(struct arena *arena, struct sightings *found, struct sighting sighting)
-{
-	array_each(known, found)
-		if (text_is(known->id, sighting.id) && known->process.pid == sighting.process.pid)
-			return;
-	array_push(arena, found, sighting);
-}
-
 /* The runc shim notes the runtime's path. Any other shim is the runtime, and may give no pid. */
 static void add_bundle(struct arena *arena, struct sightings *found, const char *bundle)
 {
@@ -41,7 +34,7 @@ static void add_bundle(struct arena *arena, struct sightings *found, const char 
 
 	if (process_from_pid_file(arena, path_from(arena, bundle, "init.pid"), &sighting.process) ||
 	    other_shim)
-		add(arena, found, sighting);
+		array_push(arena, found, sighting);
 }
 
 /* A shim works in a bundle, and the others of that containerd namespace lie beside it. */
@@ -78,7 +71,7 @@ static void add_conmon(struct arena *arena, struct sightings *found, const char 
 	    !process_from_pid_file(arena, pid_file, &sighting.process))
 		return;
 	sighting.runtime = path_base(program);
-	add(arena, found, sighting);
+	array_push(arena, found, sighting);
 }
 
 /* A workload can give itself any name, so only processes of our own PID namespace are believed. */
@@ -133,16 +126,33 @@ static void add_bare(struct arena *arena, struct sightings *found)
 			};
 
 			if (process_is_alive(arena, &sighting.process))
-				add(arena, found, sighting);
+				array_push(arena, found, sighting);
 		}
 	}
 }
 
+/* Of two sightings of one container, the engine's has its bundle, and comes first. */
+static int compare(const void *left, const void *right)
+{
+	const struct sighting *a = left, *b = right;
+	int order = strcmp(a->id, b->id);
+
+	if (order == 0 && a->process.pid != b->process.pid)
+		return a->process.pid < b->process.pid ? -1 : 1;
+	return order ? order : !a->bundle - !b->bundle;
+}
+
 struct sightings sightings_find(struct arena *arena)
 {
-	struct sightings found = { 0 };
+	struct sightings found = { 0 }, distinct = { 0 };
 
 	add_monitored(arena, &found);
 	add_bare(arena, &found);
-	return found;
+	if (found.count)
+		qsort(found.items, found.count, sizeof(*found.items), compare);
+	array_each(one, &found)
+		if (one == found.items || !text_is(one->id, one[-1].id) ||
+		    one->process.pid != one[-1].process.pid)
+			array_push(arena, &distinct, *one);
+	return distinct;
 }

@@ -14,7 +14,12 @@ setup_file() {
 
 teardown_file() { stop_engines; }
 
-teardown() { remove_containers; }
+teardown() {
+	ctr tasks list --quiet | xargs -r -P 2 -n 5 ctr tasks delete --force 2>/dev/null
+	ctr containers list --quiet | xargs -r ctr containers delete
+	remove_containers
+	remove_policy
+}
 
 # start ENGINE ARG...: starts a container that waits, and sets $id and $pid.
 start() {
@@ -50,6 +55,50 @@ pids_max() {
 	start docker --runtime runtier-untrusted --network none
 	docker exec --detach "$id" /bin/probe forks 3 hold
 	wait_until 30 assert_row '[.runtime, .processes, .egress, .drift]' '["runsc",{"used":5,"allowed":256},"none",[]]'
+}
+
+@test "an egress that the policy has changed is stale until a reload, and a dead gateway is drift" {
+	write_policy '{"tiers": {"standard": {"egress": {"mode": "none", "allow": ["api.test"]}}}}'
+	start docker --runtime runtier
+	assert_row '[.egress, .allow, .stale, .drift]' '["none",["api.test"],false,[]]'
+	write_policy '{"tiers": {"standard": {"egress": {"mode": "none", "allow": ["@npm"]}}}}'
+	assert_row '[.allow, .stale, .drift]' '[["api.test"],true,[]]'
+	run "$RUNTIERCTL" ps
+	assert_contains " allowlist (stale) " running "runtierctl reload"
+	"$RUNTIERCTL" ps --prometheus | grep -E '^runtier_container_egress_stale\{.*egress="none"\} 1$'
+	"$RUNTIERCTL" reload
+	assert_row '[.allow, .stale, .drift]' '[["@npm"],false,[]]'
+
+	kill -KILL "$(pgrep --oldest --full "runtier-gateway keep [0-9]+ $id")"
+	wait_until 10 assert_row '[.stale, .drift]' '[false,["the keeper of its gateway is gone"]]'
+	write_policy '{'
+	assert_row '[.stale, .state]' '[null,"running"]'
+}
+
+@test "metrics count each block once by kind and profile, and keep it when its container has gone" {
+	blocked() { "$RUNTIERCTL" ps --prometheus | grep '^runtier_blocked_total.*"service"' | sort | cut -d , -f 3 | xargs; }
+	write_policy '{"profiles": {"service": {"pids": 20, "egress": {"mode": "none", "allow": ["api.test"]}}}}'
+	start docker --runtime runtier-service
+	docker exec "$id" sh -c 'probe connect tcp 192.0.2.99 9; nslookup -type=a other.test.; exec probe forks 30'
+	assert_row .blocked '{"pids":1,"name":1,"address":1}'
+	assert_equal "$(blocked)" "kind=address} 1 kind=name} 1 kind=pids} 1"
+	run ! docker exec "$id" probe connect tcp 192.0.2.99 9
+	remove_containers
+	assert_equal "$(blocked)" "kind=address} 2 kind=name} 1 kind=pids} 1"
+}
+
+@test "ten times the containers cost at most twelve times the system calls" {
+	local few=${PS_CONTAINERS:-5} counts=() first=1 last
+	need strace
+	for last in "$few" $((10 * few)); do
+		seq -f many-%g $first "$last" | xargs -P 2 -I {} ctr run --detach --null-io --read-only \
+			--runc-binary "$RUNTIER" --rootfs "$(busybox_rootfs)" {} /bin/probe pause 3>&-
+		strace --follow-forks --detach-on execve --output "$BATS_TEST_TMPDIR/calls" "$RUNTIERCTL" ps >"$BATS_TEST_TMPDIR/ps"
+		assert_equal "$(grep -c 'many-.* standard .* running' "$BATS_TEST_TMPDIR/ps")" "$last"
+		counts+=("$(grep -vc 'resumed>' "$BATS_TEST_TMPDIR/calls")") first=$((last + 1))
+	done
+	echo "# ${counts[*]} system calls" >&3
+	assert_between "${counts[1]}" "${counts[0]}" $((12 * counts[0]))
 }
 
 @test "a limit lifted and rules removed behind runtier's back are drift" {

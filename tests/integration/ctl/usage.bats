@@ -3,6 +3,7 @@
 
 load ../lib/harness
 load ctl
+load log
 
 # complete_words WORD...: what bash would offer for the last one.
 complete_words() {
@@ -14,7 +15,7 @@ complete_words() {
 }
 
 @test "every command's help has examples, and the manual has each of its options" {
-	for command in configure doctor ps check explain; do
+	for command in configure doctor ps events learn reload check explain; do
 		run "$RUNTIERCTL" $command --help
 		assert_success
 		assert_contains "Usage: runtierctl $command" Examples: --json Exits
@@ -35,6 +36,12 @@ complete_words() {
 		doctr|there is no command "doctr"
 		ps --all|no option --all
 		ps now|did not expect "now"
+		events a b|did not expect "b"
+		events --since soon|cannot read the time "soon"
+		learn --name x|needs CONTAINER
+		learn trial|needs --name
+		learn trial --name My_Server|no profile can be called "My_Server"
+		learn trial --name standard|no profile can be called "standard"
 		ps --json=1|takes no value
 		ps --json --prometheus|choose one
 		explain|needs BUNDLE_DIR
@@ -74,4 +81,15 @@ complete_words() {
 	assert_equal "$(complete_words configure "")" "docker containerd podman k3s k0s microk8s crio microvm"
 	assert_equal "$(complete_words explain --tier = un)" untrusted
 	assert_equal "$(complete_words explain "")" ""
+}
+
+@test "completion offers the names of containers and pods, unless a shell would act on them" {
+	start_log
+	# shellcheck disable=SC2016 # it must stay text
+	for name in web 'w$(touch ran)'; do
+		jq -nc --arg name "$name" '{version: 1, time: (now | todate), event: "exit", container: "c", $name}'
+	done >"$AUDIT_LOG"
+	TIME=$(date -u +%FT%TZ) log create c 'pod: {namespace: "work", name: "job"}' >>"$AUDIT_LOG"
+	assert_equal "$(complete_words learn w)" "web work/job"
+	assert_equal "$(complete_words learn web --output w)" ""
 }

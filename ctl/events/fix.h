@@ -1,0 +1,18 @@
+/* The change to the policy, as it is today, that would allow what was blocked. No I/O. */
+#pragma once
+
+#include "ctl/events/reader.h"
+
+struct fixer {
+	const struct policy *policy;
+	const struct json *lists;
+	const struct tier **profiles; /* Each is merged over its tier when it is first needed. */
+};
+
+struct fixer fixer_make(struct arena *arena, const struct policy *policy);
+
+/*
+ * Gives a `blocked` line its `fix`: the `place` and `key` in the policy, the `action`, and the
+ * `entry` to add. One that nothing could allow gets none.
+ */
+void fixer_add(const struct fixer *fixer, const struct event *event);

@@ -13,13 +13,13 @@ teardown() {
 	! mountpoint -q "${AUDIT_LOG%/*}" || umount "${AUDIT_LOG%/*}"
 }
 
-@test "create, exec and update each add one line, and nothing else does" {
+@test "create, exec, update and the end each add one line, and nothing else does" {
 	launch standard
 	engine exec it true
 	engine update --pids-limit -1 it
 	engine rm --force it
-	assert_equal "$(wc -l <"$AUDIT_LOG")" 3
-	assert_equal "$(audit 'map(.event)')" '["create","exec","update"]'
+	assert_equal "$(wc -l <"$AUDIT_LOG")" 4
+	assert_equal "$(audit 'map(.event)')" '["create","exec","update","exit"]'
 	assert_equal "$(audit 'map([.container, .tier, .runtime]) | unique')" "[[\"$id\",\"standard\",\"runc\"]]"
 	assert_between "$(date +%s --date "$(audit '.[0].time')")" $((EPOCHSECONDS - 300)) "$EPOCHSECONDS"
 }

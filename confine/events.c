@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "confine/execs.h"
 #include "host/identity.h"
@@ -141,6 +142,10 @@ static void tell_exit(struct telling *t, const struct ending *ending, bool incom
 	add_peak(line, "peaks.memory", ending->usage.of[METER_PEAK_MEMORY]);
 	if (record->tier.egress.learn)
 		json_set_bool(line, "learning", true);
+	if (ending->writes.known)
+		json_set_bool(line, "wrote", ending->writes.examples.count);
+	if (ending->writes.examples.count)
+		json_set(line, "wrote_to", json_from_strv(record->arena, &ending->writes.examples));
 	if (incomplete)
 		json_set_bool(line, "incomplete", true);
 	add_line(t, line);
@@ -190,9 +195,33 @@ bool events_collect(const struct record *record, struct error *err)
 	return bring_up_to_date(record, NULL, err);
 }
 
+static struct writes read_writes(const struct record *record)
+{
+	struct arena *arena = record->arena;
+	const char *path =
+	        record->config ? record->config : path_from(arena, record->bundle, "config.json");
+	const struct json *spec = NULL;
+	struct buffer text;
+	struct error ignored;
+
+	if (record->tier.egress.learn &&
+	    writes_can_be_seen(&record->tier, record->runtime.traits) &&
+	    file_read(arena, path, JSON_MAX_SIZE, &text, &ignored))
+		spec = spec_parse(arena, text, SPEC_CONFIG, &ignored);
+	if (!json_get_text(spec, "root.path"))
+		return (struct writes){ .known = false };
+
+	struct layers layers = layers_of_mount(
+	        arena, path_from(arena, record->bundle, json_get_text(spec, "root.path")));
+
+	return writes_find(&layers, spec, &record->tier, engine_of_bundle(record->bundle));
+}
+
 struct ending events_before_end(const struct record *record)
 {
-	return has_events(record) ? (struct ending){ read_usage(record) } : (struct ending){ 0 };
+	if (!has_events(record))
+		return (struct ending){ 0 };
+	return (struct ending){ read_usage(record), read_writes(record) };
 }
 
 void events_end(const struct record *record, const struct ending *ending)

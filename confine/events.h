@@ -5,6 +5,7 @@
 #pragma once
 
 #include "confine/tally.h"
+#include "host/survey/writes.h"
 
 #define EVENTS_LIFETIME_MARK                                                                       \
 	"lifetime" /* In the record's directory; see host/keeper/protocol.h.                       \
@@ -19,6 +20,7 @@ void events_keep_usage(const struct record *record);
 /* What has to be read of an ending container before its runtime deletes it. */
 struct ending {
 	struct usage usage;
+	struct writes writes; /* Looked for only while learning. */
 };
 
 struct ending events_before_end(const struct record *record);

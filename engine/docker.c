@@ -12,6 +12,7 @@ const struct engine engine_docker = {
 	.images = STRV("overlay*/*/merged", "overlay*/*/diff", "fuse-overlayfs/*/merged",
 	               "aufs/mnt/*", "vfs/dir/*", "btrfs/subvolumes/*", "zfs/graph/*",
 	               "devicemapper/mnt/*", "docker*/rootfs/*/*", "docker/*/rootfs/*/*"),
+	.root_files = STRV("/.dockerenv", "/etc/mtab"),
 	.init_programs = STRV("docker-init", "tini", "tini-static"),
 	.sockets = STRV("docker.sock", "cri-dockerd.sock", "buildkitd.sock"),
 	.custom_sockets = STRV("*docker*.sock"),

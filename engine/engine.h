@@ -17,6 +17,7 @@ struct engine {
 	struct strv container_files; /* What it makes there for a container to mount. */
 	struct strv images;          /* Where it unpacks and mounts images. */
 	struct strv made_roots;    /* Where it mounts a root from a folder that the caller names. */
+	struct strv root_files;    /* What it writes in a container's root, besides mount points. */
 	struct strv init_programs; /* The file names of the inits that it mounts. */
 	struct strv sockets;       /* Its sockets' usual file names. */
 	struct strv custom_sockets; /* Globs: a socket with another name keeps the usual word. */
@@ -79,6 +80,9 @@ extern const struct engine *const engines[]; /* Ends with NULL. */
 #define engines_each(engine)                                                                       \
 	for (const struct engine *const *engine##_at = engines, *(engine);                         \
 	     ((engine) = *engine##_at); engine##_at++)
+
+/* The names of those that a profile can be granted to. Pods get a grant by their namespace. */
+struct strv engine_grantees(struct arena *arena);
 
 /* Whose bundle this is, or NULL. `bundle` may be NULL. */
 const struct engine *engine_of_bundle(const char *bundle);

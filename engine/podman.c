@@ -24,6 +24,7 @@ const struct engine engine_podman = {
 	              .name = "name",
 	              .image = "image-name" },
 	.resolver = { .domain = "dns.podman" },
+	.root_files = STRV("/etc/mtab", "/etc/passwd", "/etc/group"),
 	.init_programs = STRV("catatonit"),
 	.sockets = STRV("podman.sock"),
 	.custom_sockets = STRV("*podman*.sock"),

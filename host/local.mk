@@ -30,6 +30,8 @@ libruntier_a_SOURCES += \
 	host/stage/stage.c host/stage/stage.h \
 	host/survey/binds.c \
 	host/survey/image.c \
+	host/survey/layers.c host/survey/layers.h \
 	host/survey/mounts.c host/survey/mounts.h \
 	host/survey/survey.c host/survey/survey.h \
-	host/survey/volumes.c
+	host/survey/volumes.c \
+	host/survey/writes.c host/survey/writes.h

@@ -93,17 +93,15 @@ static bool is_nodes_root(const struct mount_table *table, const struct mount_en
 	return false;
 }
 
-static void add_layers(struct arena *arena, const struct mount_entry *mount, const char *inner,
-                       struct mount_view *view)
+struct strv mounts_layers(struct arena *arena, const char *options, const struct strv *keys)
 {
-	const struct strv keys = STRV("lowerdir", "upperdir", "lowerdir+", "datadir+");
-	struct strv options = strv_split(arena, mount->options, ",");
+	struct strv all = strv_split(arena, options, ","), layers = { 0 };
 
-	strv_each(option, &options) {
+	strv_each(option, &all) {
 		char *value = arena_strdup(arena, option);
 		const char *key = strsep(&value, "=");
 
-		if (!value || !strv_has(&keys, key))
+		if (!value || !strv_has(keys, key))
 			continue;
 
 		struct strv paths =
@@ -111,9 +109,19 @@ static void add_layers(struct arena *arena, const struct mount_entry *mount, con
 
 		/* A backslash is overlay's own escape in some of these, and not in others. */
 		strv_each(path, &paths)
-			array_push(arena, &view->layers,
-			           (struct mount_layer){ strchr(value, '\\') ? "" : path, inner });
+			strv_add(arena, &layers, strchr(value, '\\') ? "" : path);
 	}
+	return layers;
+}
+
+static void add_layers(struct arena *arena, const struct mount_entry *mount, const char *inner,
+                       struct mount_view *view)
+{
+	const struct strv keys = STRV("lowerdir", "upperdir", "lowerdir+", "datadir+");
+	struct strv layers = mounts_layers(arena, mount->options, &keys);
+
+	strv_each(path, &layers)
+		array_push(arena, &view->layers, (struct mount_layer){ path, inner });
 }
 
 static void add_names(struct arena *arena, const struct mount_table *table,

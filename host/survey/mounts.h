@@ -23,6 +23,10 @@ bool mounts_read(struct arena *arena, struct mount_table *table, struct error *e
 /* The same from text in the format of /proc/PID/mountinfo. */
 struct mount_table mounts_parse(struct arena *arena, const char *text);
 
+/* The paths that an overlay's options give under any of the keys; "" for one that cannot be read.
+ */
+struct strv mounts_layers(struct arena *arena, const char *options, const struct strv *keys);
+
 /* What a bind of a path would show. */
 struct mount_view {
 	struct strv aliases; /* The other names of the path, and of the mounts beneath it. */

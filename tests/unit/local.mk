@@ -13,7 +13,8 @@ UNIT_TESTS += \
 	tests/unit/record.c \
 	tests/unit/rules.c \
 	tests/unit/seccomp.c \
-	tests/unit/spec.c
+	tests/unit/spec.c \
+	tests/unit/writes.c
 
 if HAVE_CRITERION
 check_PROGRAMS += tests/unit/run

@@ -70,3 +70,21 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 	assert_equal "$(exit_line '[.learning, .incomplete]')" '[true,null]'
 	run ! grep -e /size -e python3 "$AUDIT_LOG"
 }
+
+@test "a trial's exit line says whether it wrote to its root, and where" {
+	# trial RUNTIME SCRIPT [FLAG...]: prints what the line says.
+	trial() {
+		rm -f "$AUDIT_LOG"
+		once "$1" "${@:3}" "$IMAGE" sh -ec "$2" || return
+		wait_until 20 grep '"event":"exit"' "$AUDIT_LOG"
+		exit_line '[.wrote, .wrote_to]'
+	}
+	assert_equal "$(trial learn 'touch /tmp/a /var/tmp/b /run/c /root/d /deep/er/f' \
+		--init --volume /deep/er)" '[false,null]'
+	assert_equal "$(trial learn 'rm /bin/vi; ln -s / /link; mkdir -p /var/lib/app; touch /var/lib/app/a /var/lib/app/b
+		touch "/x$(printf "\033\377")" /y$(seq -s "" 100) /z')" \
+		"[true,[\"/bin/vi\",\"/link\",\"/var/lib/app/a\",\"/x\\\\x1b\\\\xff\",\"/y$(seq -s '' 100 | head -c 126)...\"]]"
+	assert_equal "$(trial service 'touch /a')" '[null,null]'
+	policy '{"profiles": {"learn": {"root_storage": "sandbox"}}}'
+	assert_equal "$(trial learn 'touch /a')" '[null,null]'
+}

@@ -173,8 +173,7 @@ static void report_plan(struct json *report, const struct plan *plan)
 static enum status run(const struct request *request, struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
-	const struct strv callers =
-	        STRV(engine_docker.name, engine_podman.name, engine_containerd.name);
+	const struct strv callers = engine_grantees(arena);
 	const char *path = find_spec(request);
 	struct decision decision = { .request = { .by_flag = request->tiers,
 		                                  .profiles = request->profiles,

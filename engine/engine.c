@@ -11,6 +11,15 @@ const struct engine *const engines[] = {
 	&engine_docker, &engine_kubernetes, &engine_containerd, &engine_podman, &engine_crio, NULL,
 };
 
+struct strv engine_grantees(struct arena *arena)
+{
+	struct strv names = { 0 };
+
+	strv_add_all(arena, &names, engine_docker.name, engine_podman.name, engine_containerd.name,
+	             NULL);
+	return names;
+}
+
 const struct engine *engine_of_bundle(const char *bundle)
 {
 	engines_each(engine)

@@ -10,12 +10,10 @@
 
 static const struct strv own_keys = STRV("tier", "extends", "grant");
 
-/* Pods get a grant by their namespace. */
 static bool key_engines(const struct key *key, const struct json *value, void *field,
                         struct error *err)
 {
-	const struct strv names =
-	        STRV(engine_docker.name, engine_podman.name, engine_containerd.name);
+	const struct strv names = engine_grantees(value->arena);
 
 	(void)key;
 	return key_choices(&(struct key){ .choices = &names }, value, field, err);

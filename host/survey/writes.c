@@ -73,8 +73,11 @@ static void ignore_writable(struct walk *walk, const struct json *spec, struct t
 		ignore_unless_excluded(walk, &tier, walk->cwd);
 }
 
+/* Python caches what it compiles where it can, and runs as well where it cannot. */
 static bool is_ignored(const struct walk *walk, const char *path)
 {
+	if (text_is(path_base(path), "__pycache__"))
+		return true;
 	strv_each(place, &walk->ignored)
 		if (path_within(path, place))
 			return true;

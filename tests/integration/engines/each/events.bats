@@ -19,7 +19,7 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 
 @test "the kernel remembers what a container with no process of ours tried, until after its exit" {
 	names_policy '{}'
-	launch_client standard
+	launch_client standard --ulimit nproc=8192:8192
 	it_sees "echo $SITE 7000: blocked" "echo $SITE 7000: blocked" "udp $SITE6 9: blocked"
 	run ! pgrep runtier
 	engine stop it
@@ -67,7 +67,7 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 	wait_until 20 grep '"event":"exit"' "$AUDIT_LOG"
 	assert_equal "$(counted reached)" "$(printf '%s\n' "address $OTHER:9000 udp 1" "address $INSIDE:7001 tcp 1" \
 		"name db.test:7000 1" "name v6.test:443 1")"
-	assert_equal "$(exit_line '[.learning, .incomplete]')" '[true,null]'
+	assert_equal "$(exit_line '[.learning, .incomplete, .wrote]')" '[true,null,false]'
 	run ! grep -e /size -e python3 "$AUDIT_LOG"
 }
 

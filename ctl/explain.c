@@ -7,13 +7,13 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "ctl/explain_show.h"
-#include "ctl/report.h"
+#include "ctl/explain/plan.h"
+#include "ctl/explain/preflight.h"
+#include "ctl/explain/show.h"
 #include "ctl/subcommand.h"
 #include "decide/decide.h"
 #include "engine/engine.h"
 #include "host/node.h"
-#include "policy/egress/rules.h"
 #include "policy/paths.h"
 
 static const char *find_spec(const struct request *request)
@@ -89,88 +89,8 @@ static void make_plan(const struct request *request, const char *path, struct de
 		               decision->request.from_cri ? "to be" : "not to be");
 }
 
-static void report_egress(struct json *report, const struct plan *plan)
-{
-	struct json *egress = json_ensure(report, "egress", JSON_OBJECT);
-	bool restricts = egress_restricts(&plan->tier->egress) &&
-	                 (plan->runtime.traits->enforces & CONTROL(EGRESS));
-	struct egress_rules rules = { .allow_rest = true };
-
-	if (restricts)
-		rules = rules_make(plan->arena, &plan->tier->egress, &plan->facts->place);
-	report_text(egress, "mode", egress_mode_names.items[plan->tier->egress.mode]);
-	json_ensure(egress, "rules", JSON_ARRAY);
-	if (rules.block_docker_resolver) {
-		struct json *item = report_item(egress, "rules");
-
-		report_text(item, "action", "deny");
-		report_text(item, "target", engine_docker.resolver.address);
-		report_text(item, "origin", "dns");
-	}
-	array_each(rule, &rules) {
-		struct json *item = report_item(egress, "rules");
-
-		report_text(item, "action", rule->allow ? "allow" : "deny");
-		report_text(item, "target", egress_target_text(plan->arena, &rule->target));
-		report_text(item, "origin", egress_origin_names.items[rule->origin]);
-	}
-	report_text(egress, "otherwise", rules.allow_rest ? "allow" : "deny");
-}
-
-static void report_value(struct json *object, const char *key, const struct json *value)
-{
-	json_put(object, key,
-	         value ? json_copy(object->arena, value) : json_new(object->arena, JSON_NULL));
-}
-
-static void report_lists(struct json *report, const struct plan *plan)
-{
-	json_ensure(report, "changes", JSON_ARRAY);
-	array_each(edit, &plan->edits) {
-		struct json *item = report_item(report, "changes");
-
-		report_text(item, "rule", edit->rule);
-		report_text(item, "path", edit->path);
-		report_value(item, "before", edit->before);
-		report_value(item, "after", edit->after);
-	}
-	json_ensure(report, "refusals", JSON_ARRAY);
-	array_each(refusal, &plan->refusals) {
-		struct json *item = report_item(report, "refusals");
-
-		report_text(item, "rule", refusal->rule);
-		report_text(item, "reason", refusal->reason);
-		report_text(item, "remedy", refusal->remedy);
-	}
-	json_put(report, "unchecked", json_from_strv(report->arena, &plan->unchecked));
-}
-
-/* Every key is there, even if bad input stopped the plan before it had a tier. */
-static void report_plan(struct json *report, const struct plan *plan)
-{
-	const struct strv keys =
-	        STRV("tier", "tier_source", "ignored_tier", "profile", "profile_source", "lifetime",
-	             "pod", "runtime", "accelerator", "waived", "egress");
-
-	json_set_bool(report, "admitted", plan->refusals.count == 0);
-	strv_each(key, &keys)
-		report_text(report, key, NULL);
-	if (plan->tier) {
-		report_text(report, "tier", tier_name(plan->tier->level));
-		report_text(report, "tier_source", plan->choice.source);
-		report_text(report, "ignored_tier", plan->choice.ignored);
-		report_text(report, "profile", plan->tier->profile);
-		report_text(report, "profile_source", plan->choice.profile_source);
-		report_count(report, "lifetime", plan->lifetime ? plan->lifetime : -1);
-		report_pod(report, &plan->pod);
-		report_runtime(report, plan->tier, &plan->runtime);
-	}
-	if (plan->facts)
-		report_egress(report, plan);
-	report_lists(report, plan);
-}
-
-static enum status run(const struct request *request, struct json *report, struct error *err)
+static enum status explain_file(const struct request *request, struct json *report,
+                                struct error *err)
 {
 	struct arena *arena = request->arena;
 	const struct strv callers = engine_grantees(arena);
@@ -195,25 +115,55 @@ static enum status run(const struct request *request, struct json *report, struc
 	else
 		array_push(arena, &plan.refusals, plan_refusal_from(arena, err));
 
-	report_plan(report, &plan);
+	explain_report_plan(report, &plan);
 	/* Only on request, since it holds the workload's environment. */
 	if (request->spec && plan.refusals.count == 0)
 		json_put(report, "spec", plan.document);
 	return plan.refusals.count ? STATUS_NO : STATUS_YES;
 }
 
+/* A file wins. No engine's name starts as a path does. */
+static bool names_file(const struct request *request)
+{
+	return strchr("/.", request->operand[0]) || access(find_spec(request), F_OK) == 0 ||
+	       (errno != ENOENT && errno != ENOTDIR);
+}
+
+static enum status run(const struct request *request, struct json *report, struct error *err)
+{
+	bool for_file = request->spec || request->root || request->engine;
+
+	if (request->all && request->operand)
+		error_set(err, "choose one of --all and \"%.200s\"", request->operand);
+	else if (request->all && for_file)
+		error_set(err, "--spec, --root and --engine are for a spec's file, not for --all");
+	else if (!request->all && !request->operand)
+		error_set(err, "explain needs %s, or --all", subcommand_explain.operand);
+	else if (request->operand && (for_file || names_file(request)))
+		return explain_file(request, report, err);
+	else
+		return preflight_run(request, report, err);
+	return STATUS_USAGE;
+}
+
 const struct subcommand subcommand_explain = {
 	.name = "explain",
-	.summary = "Show what runtier would do with a container's spec, and why",
-	.operand = "BUNDLE_DIR|SPEC_FILE",
-	.options = STRV("--tier", "--profile", "--engine", "--policy", "--root", "--spec"),
-	.help = "Examples:\n"
+	.summary = "Show what runtier would do with a container or a spec, and why",
+	.operand = "BUNDLE_DIR|SPEC_FILE|CONTAINER",
+	.operand_optional = true,
+	.options = STRV("--all", "--tier", "--profile", "--engine", "--policy", "--root", "--spec"),
+	.help = "CONTAINER is an id or its prefix, an engine's name, or NAMESPACE/POD, under any "
+	        "runtime.\n"
+	        "\n"
+	        "Examples:\n"
+	        "  runtierctl explain --all\n"
+	        "  runtierctl explain --profile service web\n"
 	        "  runtierctl explain --tier untrusted ./bundle\n"
 	        "  runtierctl explain --policy draft.json --json captured.json | jq .refusals\n"
 	        "  runtierctl explain --spec ./bundle >hardened.json\n"
 	        "\n"
-	        "It changes nothing. Exits 0 if the container would be admitted, and 1 if "
-	        "refused.\n",
+	        "It changes nothing. Exits 0 if every container would be admitted, and 1 if one "
+	        "is refused.\n",
 	.run = run,
 	.show = explain_show,
 };

@@ -3,7 +3,7 @@ libruntier_a_SOURCES += \
 	ctl/check.c ctl/check_profiles.c ctl/check_profiles.h \
 	ctl/configure.c \
 	ctl/doctor.c \
-	ctl/explain.c ctl/explain_show.c ctl/explain_show.h \
+	ctl/explain.c \
 	ctl/flags.c ctl/flags.h \
 	ctl/looser.c ctl/looser.h \
 	ctl/naming.c ctl/naming.h \
@@ -20,6 +20,18 @@ libruntier_a_SOURCES += \
 	ctl/doctor/profiles.c \
 	ctl/doctor/trial.c ctl/doctor/trial.h \
 	ctl/doctor/wire.c ctl/doctor/wire.h \
+	ctl/explain/ctr.c \
+	ctl/explain/egress.c ctl/explain/egress.h \
+	ctl/explain/fit.c ctl/explain/fit.h \
+	ctl/explain/inspect.c \
+	ctl/explain/inventory.c ctl/explain/inventory.h \
+	ctl/explain/needs.c ctl/explain/needs.h \
+	ctl/explain/plan.c ctl/explain/plan.h \
+	ctl/explain/preflight.c ctl/explain/preflight.h \
+	ctl/explain/rehearse.c ctl/explain/rehearse.h \
+	ctl/explain/show.c ctl/explain/show.h \
+	ctl/explain/show_containers.c \
+	ctl/explain/sketch.c ctl/explain/sketch.h \
 	ctl/configure/advice.c ctl/configure/advice.h \
 	ctl/configure/apply.c ctl/configure/apply.h \
 	ctl/configure/containerd.c \

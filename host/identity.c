@@ -19,15 +19,22 @@ static struct json *read_json(struct arena *arena, const char *folder, const cha
 	               : NULL;
 }
 
+/* One that shares another's network mounts the files of that one, whose folder is beside its own.
+ */
 static struct json *find_own_file(const struct engine *engine, const char *id,
                                   const struct json *spec)
 {
 	json_each(mount, json_get(spec, "mounts")) {
+		struct arena *arena = mount->arena;
 		const char *source = json_get_text(mount, "source");
-		const char *folder = source ? path_parent(mount->arena, source) : "";
+		const char *all = source ? path_parent(arena, path_parent(arena, source)) : "";
+		struct json *file =
+		        text_ends(all, "/containers")
+		                ? read_json(arena, path_from(arena, all, id), engine->identity.file)
+		                : NULL;
 
-		if (text_ends(folder, arena_printf(mount->arena, "/containers/%s", id)))
-			return read_json(mount->arena, folder, engine->identity.file);
+		if (file)
+			return file;
 	}
 	return NULL;
 }
@@ -67,6 +74,12 @@ static const char *shorten(struct arena *arena, const struct json *value)
 	return text && *text ? arena_strndup(arena, text, strnlen(text, MAX_LENGTH)) : NULL;
 }
 
+struct identity identity_from(struct arena *arena, const struct json *name,
+                              const struct json *image)
+{
+	return (struct identity){ shorten(arena, name), shorten(arena, image) };
+}
+
 struct identity identity_find(struct arena *arena, const char *id, const char *bundle)
 {
 	const struct engine *engine = engine_of_bundle(bundle);
@@ -83,8 +96,6 @@ struct identity identity_find(struct arena *arena, const char *id, const char *b
 	struct json *(*get)(const struct json *, const char *) =
 	        engine->identity.file ? json_get : json_member;
 
-	return (struct identity){
-		shorten(arena, get(source, engine->identity.name)),
-		engine->identity.image ? shorten(arena, get(source, engine->identity.image)) : NULL,
-	};
+	return identity_from(arena, get(source, engine->identity.name),
+	                     engine->identity.image ? get(source, engine->identity.image) : NULL);
 }

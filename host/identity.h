@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/arena.h"
+#include "spec/json.h"
 
 /* The arena's. NULL where the engine does not say. Their author chose them, so they are cut short.
  */
@@ -12,3 +12,7 @@ struct identity {
 
 /* `bundle` may be NULL. */
 struct identity identity_find(struct arena *arena, const char *id, const char *bundle);
+
+/* From the two values as an engine gives them. Either may be NULL. */
+struct identity identity_from(struct arena *arena, const struct json *name,
+                              const struct json *image);

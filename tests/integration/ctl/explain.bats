@@ -2,12 +2,20 @@
 # runtierctl explain.
 
 load ../lib/harness
+load ../lib/clients
 load ctl
+
+setup_file() { hide_other_engines; }
 
 setup() {
 	remove_policy
 	cd "$BATS_TEST_TMPDIR" || return
 	make_bundle bundle
+}
+
+teardown() {
+	[[ ! -e /run/runc/bare-runc ]] || runc delete --force bare-runc
+	[[ ! -e /run/crun/bare-crun ]] || crun delete --force bare-crun
 }
 
 # Gives the spec the marks of a pod in kube-system.
@@ -127,4 +135,60 @@ claim_pod() {
 	assert_json '[.refusals[].rule]' '["profile"]'
 	run "$RUNTIERCTL" explain --profile service "$spec"
 	assert_contains "Profile:  service" "Lifetime: 120 seconds"
+}
+
+@test "it shows names, lists, internal names, @network, filtered DNS and the gateway" {
+	claim_pod
+	write_policy '{"egress_lists": {"mine": ["Git.example.com:22", "198.51.100.7"]},
+		"tiers": {"standard": {"egress": {"mode": "none", "allow": ["@mine", "*.example.org", "@network:5432"],
+		"deny": ["bad.example.org"], "internal": ["*.{namespace}.svc:8080"], "internal_ranges": ["192.0.2.0/24"]}}}}'
+	report explain --root /run/containerd/runc/k8s.io bundle
+	assert_json '.egress | [.gateway, .dns, .learn, .internal_ranges, .network]' \
+		'[true,"filtered",false,["192.0.2.0/24"],[{"action":"allow","ports":"5432"}]]'
+	assert_json '.egress.names | map(join(" "))' '["deny bad.example.org  ","allow git.example.com 22 @mine",'\
+'"allow *.example.org 80,443 ","internal *.kube-system.svc 8080 "]'
+	run "$RUNTIERCTL" explain bundle
+	output=$(tr -s ' ' <<<"$output")
+	assert_contains "DNS: filtered" "Gateway: yes" "allow @network:5432" "allow 198.51.100.7/32 allow" \
+		"allow git.example.com:22 @mine" "allow *.example.org:80,443" "deny bad.example.org" \
+		"internal *.{namespace}.svc:8080 only within 192.0.2.0/24; matches nothing outside a pod"
+	report explain --tier untrusted bundle
+	assert_json '.egress | [.gateway, .dns, .names, .network]' '[false,"auto",[],[]]'
+	report explain --profile learn bundle
+	assert_json '.egress | [.gateway, .dns, .learn]' '[true,"auto",true]'
+}
+
+@test "it finds a container that bare runc or crun runs, unless a file has its name" {
+	local runtime
+	edit_spec bundle '.process.args = ["/bin/probe", "pause"]'
+	for runtime in runc crun; do
+		$runtime run --detach --bundle bundle bare-$runtime </dev/null >/dev/null 2>&1 3>&-
+	done
+	report explain --all
+	assert_json '[.containers[] | [.id, .current_runtime, .observed.wrote, .concerns[].kind, .fit.profile]]' \
+		'[["bare-crun","crun",null,"root","service"],["bare-runc","runc",null,"root","service"]]'
+	run -2 "$RUNTIERCTL" explain bare-
+	assert_contains "names 2 containers: bare-crun, bare-runc"
+	mkdir bare-runc
+	report explain bare-runc
+	assert_json .id '"bare-runc"'
+	cp bundle/config.json bare-runc
+	report explain bare-runc
+	assert_json '[.id, .tier]' '[null,"standard"]'
+}
+
+@test "an engine that fails or is elsewhere is reported, and bad input is an error" {
+	mkdir bin
+	printf '#!/bin/sh\necho "$*" >>calls; echo ssh://elsewhere.test\n' >bin/docker
+	printf '#!/bin/sh\nprintf "no \\033storage" >&2; exit 125\n' >bin/podman
+	chmod +x bin/*
+	PATH=$PWD/bin:$PATH run -0 "$RUNTIERCTL" explain --all
+	assert_contains "docker is not set to use a socket of this node" 'status 125: no \x1bstorage'
+	run ! grep ps calls
+	run -2 "$RUNTIERCTL" explain --all web
+	assert_contains "choose one of --all"
+	run -2 "$RUNTIERCTL" explain --all --spec
+	assert_contains "are for a spec's file"
+	run -1 "$RUNTIERCTL" explain --all --policy missing
+	assert_contains missing
 }

@@ -1,8 +1,9 @@
-#include "ctl/explain_show.h"
+#include "ctl/explain/show.h"
 
 #include <string.h>
 
 #include "base/text.h"
+#include "ctl/explain/egress.h"
 #include "ctl/output.h"
 #include "ctl/report.h"
 
@@ -14,6 +15,7 @@ static const char *why_this_tier(const char *source)
 	static const char *const reasons[][2] = {
 		{ "default", "the policy's default_tier" },
 		{ "minimum", "the policy's minimum_tier" },
+		{ "name", "the runtime name that it is started with" },
 		{ "flag", "asked for with --tier" },
 		{ "namespace", "the policy's rule for the pod's namespace" },
 		{ "annotation", "raised by the annotation " ANNOTATION_TIER },
@@ -85,33 +87,6 @@ static void show_changes(struct arena *arena, const struct json *changes)
 	}
 }
 
-static void add_rule(struct table *table, const char *action, const char *target,
-                     const char *origin)
-{
-	table_row(table);
-	table_cell(table, text_is(action, "allow") ? GREEN : RED, action);
-	table_cell(table, PLAIN, target);
-	if (origin)
-		table_cell(table, PLAIN, origin);
-}
-
-static void show_egress(struct arena *arena, const struct json *egress)
-{
-	const char *otherwise = json_get_text(egress, "otherwise");
-	struct table table = { .arena = arena, .indent = 2 };
-
-	putchar('\n');
-	output_line(arena, BOLD, "Egress: %s", json_get_text(egress, "mode"));
-	if (json_count(json_get(egress, "rules")) == 0 && text_is(otherwise, "allow"))
-		return;
-	add_rule(&table, "allow", "loopback, and replies", NULL);
-	json_each(rule, json_get(egress, "rules"))
-		add_rule(&table, json_get_text(rule, "action"), json_get_text(rule, "target"),
-		         json_get_text(rule, "origin"));
-	add_rule(&table, otherwise, "everything else", NULL);
-	table_print(&table, stdout);
-}
-
 static void show_verdict(struct arena *arena, const struct json *report)
 {
 	bool admitted = json_true(json_get(report, "admitted"));
@@ -142,27 +117,45 @@ static void show_spec(struct arena *arena, const struct json *report)
 		fputs(json_print(json_get(report, "spec"), JSON_INDENTED).data, stdout);
 }
 
-void explain_show(const struct request *request, const struct json *report)
+static void show_unchecked(struct arena *arena, const struct json *report)
 {
-	struct arena *arena = request->arena;
-
-	if (request->spec) {
-		show_spec(arena, report);
-		return;
-	}
-	if (json_get(report, "tier"))
-		show_heading(arena, report);
-	if (json_get(report, "egress")) {
-		show_changes(arena, json_get(report, "changes"));
-		show_egress(arena, json_get(report, "egress"));
-	}
 	if (json_count(json_get(report, "unchecked"))) {
 		putchar('\n');
 		output_line(arena, BOLD, "Not checked here");
 	}
 	json_each(item, json_get(report, "unchecked"))
 		output_line(arena, YELLOW, "  %s", json_text(item));
+}
+
+static void show_plan(struct arena *arena, const struct json *report)
+{
+	if (json_get(report, "tier"))
+		show_heading(arena, report);
+	if (json_get(report, "egress")) {
+		show_changes(arena, json_get(report, "changes"));
+		putchar('\n');
+		explain_show_egress(arena, json_get(report, "egress"));
+	}
+	show_unchecked(arena, report);
 	if (json_get(report, "tier"))
 		putchar('\n');
 	show_verdict(arena, report);
+}
+
+void explain_show(const struct request *request, const struct json *report)
+{
+	struct arena *arena = request->arena;
+
+	if (request->spec) {
+		show_spec(arena, report);
+	} else if (json_get(report, "containers")) {
+		explain_show_containers(arena, json_get(report, "containers"));
+		show_unchecked(arena, report);
+	} else if (json_get(report, "id")) {
+		explain_show_identity(arena, report);
+		show_plan(arena, report);
+		explain_show_forecast(arena, report);
+	} else {
+		show_plan(arena, report);
+	}
 }

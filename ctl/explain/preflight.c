@@ -179,14 +179,18 @@ static bool all_admitted(const struct json *rows)
 enum status preflight_run(const struct request *request, struct json *report, struct error *err)
 {
 	struct arena *arena = request->arena;
+	struct inventory inventory = inventory_take(arena);
+	struct selection selection = { 0 };
+
+	if (!request->all && !select_named(&inventory, request->operand, &selection, err))
+		return STATUS_USAGE;
+
 	const struct policy *policy =
 	        node_load_policy(arena, request->policy, runtime_traits_at, err);
 
 	if (!policy)
 		return STATUS_NO;
 
-	struct inventory inventory = inventory_take(arena);
-	struct selection selection = { 0 };
 	const struct preflight preflight = {
 		{ &inventory,
 		  policy,
@@ -199,8 +203,6 @@ enum status preflight_run(const struct request *request, struct json *report, st
 		json_new(arena, JSON_ARRAY),
 	};
 
-	if (!request->all && !select_named(&inventory, request->operand, &selection, err))
-		return STATUS_USAGE;
 	add_groups(&preflight, &inventory);
 	if (request->all || names_pod(request->operand, selection.items[0])) {
 		json_set_bool(report, "admitted", all_admitted(preflight.rows));

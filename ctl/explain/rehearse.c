@@ -28,15 +28,15 @@ static bool is_callers_choice(const char *source)
 }
 
 /* One that names runtier-NAME today would do so again. */
-static void keep_choice(struct arena *arena, const struct rehearsal *rehearsal,
-                        const struct container *container, struct tier_request *request)
+static void keep_choice(const struct rehearsal *rehearsal, const struct container *container,
+                        struct tier_request *request)
 {
 	const struct record *record = deciding_record(rehearsal->inventory, container);
 
 	if (!record)
 		request->by_name = text_after(container->runtime, "runtier-");
 	else if (is_callers_choice(record->profile_source))
-		strv_add(arena, &request->profiles, record->tier.profile);
+		request->by_name = record->tier.profile;
 	else if (is_callers_choice(record->tier_source))
 		request->by_name = tier_name(record->tier.level);
 }
@@ -65,8 +65,8 @@ static bool is_made_anew(const struct rehearsal *rehearsal, const struct contain
 static void note_limits(struct plan *plan, const struct container *container)
 {
 	if (container->sketched)
-		plan_unchecked(plan, "its %s, since %s has only its settings and no spec",
-		               SKETCH_LEAVES_OUT, container->engine->name);
+		plan_unchecked(plan, "its " SKETCH_LEAVES_OUT
+		                     ", since its engine has only its settings and no spec");
 	if (container->record ||
 	    (!container->sketched && text_after(container->runtime, "runtier")))
 		plan_unchecked(plan, "what it asked for before runtier hardened its spec");
@@ -98,7 +98,7 @@ struct plan rehearse(struct arena *arena, const struct rehearsal *rehearsal,
 		json_put(json_ensure(decision.spec, "annotations", JSON_OBJECT), ANNOTATION_PROFILE,
 		         NULL);
 	else
-		keep_choice(arena, rehearsal, container, request);
+		keep_choice(rehearsal, container, request);
 	json_each(entry, json_get(decision.spec, "linux.namespaces"))
 		if (is_made_anew(rehearsal, container, entry))
 			json_put(entry, "path", NULL);

@@ -43,7 +43,8 @@ Test(writes, mount_points_and_writable_places_do_not_count)
 Test(writes, pythons_caches_do_not_count)
 {
 	cr_expect_str_eq(
-	        writes_of("mkdir -p usr/lib/__pycache__ && touch usr/lib/__pycache__/a.pyc", SPEC), "");
+	        writes_of("mkdir -p usr/lib/__pycache__ && touch usr/lib/__pycache__/a.pyc", SPEC),
+	        "");
 }
 
 Test(writes, a_working_folder_counts_if_the_image_has_files_there)

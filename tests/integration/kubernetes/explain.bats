@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # runtierctl explain, for pods that run under plain runc.
+# shellcheck disable=SC2032,SC2033 # sudo is a function here
 
 load pods
 load ../lib/clients

@@ -18,7 +18,7 @@ setup_file() {
 	engine exec busy sh -c 'touch "/$(printf "\033[2J\377")"'
 	plain run joined --detach --user app --network container:good --env TOKEN=hunter2 "$IMAGE" probe pause
 	plain run ended --network none "$IMAGE" rm /bin/vi
-	plain run done --user app --init "$IMAGE" touch /home/app/a
+	plain run calm --user app --init "$IMAGE" touch /home/app/a
 	plain create never --user app --privileged --pid host --network host --volume /etc:/host:ro "$IMAGE" true
 	engine run --detach --name held --runtime runtier-service "$IMAGE" probe pause
 	engine run --name was-held --runtime runtier-service --network none "$IMAGE" touch /a
@@ -38,7 +38,7 @@ answer() { jq --raw-output --compact-output "$1" <<<"$output"; }
 	assert_equal "$(answer '.containers[] | [.name, .state, .profile // .tier, .fit.profile // .fit.tier,
 		.observed.wrote, (.refusals | map(.rule) | unique[]), .concerns[].kind] | join(" ")')" \
 		"busy running standard agent true root writes processes
-done stopped standard standard false
+calm stopped standard standard false
 ended stopped standard service true root writes
 good running standard standard false
 held running service service false

@@ -17,7 +17,8 @@ UNIT_TESTS += \
 	tests/unit/rules.c \
 	tests/unit/runtimes.c \
 	tests/unit/seccomp.c \
-	tests/unit/spec.c
+	tests/unit/spec.c \
+	tests/unit/writes.c
 
 if HAVE_CRITERION
 check_PROGRAMS += tests/unit/run

@@ -19,7 +19,7 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 
 @test "the kernel remembers what a container with no process of ours tried, until after its exit" {
 	names_policy '{}'
-	launch_client standard
+	launch_client standard --ulimit nproc=8192:8192
 	it_sees "echo $SITE 7000: blocked" "echo $SITE 7000: blocked" "udp $SITE6 9: blocked"
 	run ! pgrep runtier
 	engine stop it
@@ -67,6 +67,24 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 	wait_until 20 grep '"event":"exit"' "$AUDIT_LOG"
 	assert_equal "$(counted reached)" "$(printf '%s\n' "address $OTHER:9000 udp 1" "address $INSIDE:7001 tcp 1" \
 		"name db.test:7000 1" "name v6.test:443 1")"
-	assert_equal "$(exit_line '[.learning, .incomplete]')" '[true,null]'
+	assert_equal "$(exit_line '[.learning, .incomplete, .wrote]')" '[true,null,false]'
 	run ! grep -e /size -e python3 "$AUDIT_LOG"
+}
+
+@test "a trial's exit line says whether it wrote to its root, and where" {
+	# trial RUNTIME SCRIPT [FLAG...]: prints what the line says.
+	trial() {
+		rm -f "$AUDIT_LOG"
+		once "$1" "${@:3}" "$IMAGE" sh -ec "$2" || return
+		wait_until 20 grep '"event":"exit"' "$AUDIT_LOG"
+		exit_line '[.wrote, .wrote_to]'
+	}
+	assert_equal "$(trial learn 'touch /tmp/a /var/tmp/b /run/c /root/d /deep/er/f' \
+		--init --volume /deep/er)" '[false,null]'
+	assert_equal "$(trial learn 'rm /bin/vi; ln -s / /link; mkdir -p /var/lib/app; touch /var/lib/app/a /var/lib/app/b
+		touch "/x$(printf "\033\377")" /y$(seq -s "" 100) /z')" \
+		"[true,[\"/bin/vi\",\"/link\",\"/var/lib/app/a\",\"/x\\\\x1b\\\\xff\",\"/y$(seq -s '' 100 | head -c 126)...\"]]"
+	assert_equal "$(trial service 'touch /a')" '[null,null]'
+	policy '{"profiles": {"learn": {"root_storage": "sandbox"}}}'
+	assert_equal "$(trial learn 'touch /a')" '[null,null]'
 }

@@ -158,7 +158,7 @@ def query(name, kind, transport="udp", hidden=""):
     link = socket.socket(type=socket.SOCK_DGRAM if transport == "udp" else socket.SOCK_STREAM)
     link.connect((resolver(), 53))
     link.sendall(message if transport == "udp" else len(message).to_bytes(2, "big") + message)
-    reply = link.recv(65535)[0 if transport == "udp" else 2:]
+    reply = link.recv(65535) if transport == "udp" else link.makefile("rb").read(14)[2:]
     return f"{['NOERROR', 'FORMERR', 'SERVFAIL', 'NXDOMAIN', 'NOTIMP', 'REFUSED'][reply[3] & 15]} {reply[7]}"
 
 

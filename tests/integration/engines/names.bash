@@ -7,6 +7,9 @@ source "${BASH_SOURCE[0]%/*}/lane.bash"
 RESOLVER=203.0.113.55 SITE=203.0.113.11 SITE6=2001:db8:a::11 OTHER=203.0.113.12 INSIDE=203.0.113.201
 SITES=/run/runtier-test/sites
 CLIENT=$(<"${BASH_SOURCE[0]%/*}/client.py")
+# With any --ulimit, Podman 4 forgets the configured ones, and asks for more than a machine may give.
+MANY_FILES=(--ulimit nofile=8192:8192)
+[[ $ENGINE != podman ]] || MANY_FILES=()
 
 write_zone() {
 	cat >$SITES/zone <<-EOF
@@ -31,17 +34,22 @@ write_zone() {
 	EOF
 }
 
-start_sites() {
+# start_resolver [ADDRESS...]: the resolver, and a site on each address.
+start_resolver() {
 	local address
 	need python3 openssl || return
 	mkdir -p $SITES
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=sites.test \
 		-keyout $SITES/key.pem -out $SITES/cert.pem 2>/dev/null
 	write_zone
-	for address in $RESOLVER $SITE $SITE6 $OTHER $INSIDE 203.0.113.13; do ip address replace "$address" dev lo; done
-	start_daemon sites prlimit --nofile=16384 python3 "${BASH_SOURCE[0]%/*}/sites.py" $SITES $RESOLVER \
-		$SITE $SITE6 $OTHER $INSIDE
+	for address in $RESOLVER "$@"; do ip address replace "$address" dev lo; done
+	start_daemon sites prlimit --nofile=16384 python3 "${BASH_SOURCE[0]%/*}/sites.py" $SITES $RESOLVER "$@"
 	await_daemon sites "$PROBE" connect tcp $RESOLVER 53
+}
+
+start_sites() {
+	ip address replace 203.0.113.13 dev lo
+	start_resolver $SITE $SITE6 $OTHER $INSIDE
 }
 
 start_names() {
@@ -78,11 +86,11 @@ sees() {
 }
 
 # inside TIER "ACTION ARGUMENT...: OUTCOME"...
-inside() { sees once "$1" --network dual --ulimit nofile=8192:8192 "$PYTHON_IMAGE" -- "${@:2}"; }
+inside() { sees once "$1" --network dual "${MANY_FILES[@]}" "$PYTHON_IMAGE" -- "${@:2}"; }
 
 # launch_client TIER [FLAG...]: leaves a container called "it" running, and sets $id.
 launch_client() {
-	id=$(engine run --detach --name it --runtime "runtier-$1" --network dual --ulimit nofile=8192:8192 \
+	id=$(engine run --detach --name it --runtime "runtier-$1" --network dual "${MANY_FILES[@]}" \
 		"${@:2}" "$PYTHON_IMAGE" probe pause)
 }
 

@@ -114,6 +114,8 @@ static void on_lookup(void *context, const ldns_pkt *reply)
 
 void connection_admit(struct connection *connection)
 {
+	verdict_complete_host(connection->gateway, connection->host, &connection->to);
+
 	struct verdict verdict = judge(connection);
 
 	if (verdict.outcome == VERDICT_UNKNOWN)

@@ -113,6 +113,16 @@ static void on_reply(void *context, const ldns_pkt *reply)
 	ldns_rr_list_free(records);
 }
 
+/* The caller frees it. */
+static ldns_rr *rename_record(const ldns_rr *record, const char *host)
+{
+	ldns_rr *copy = arena_must(ldns_rr_clone(record));
+
+	ldns_rdf_deep_free(ldns_rr_owner(copy));
+	ldns_rr_set_owner(copy, arena_must(ldns_dname_new_frm_str(host)));
+	return copy;
+}
+
 static void on_peer(void *context, const ldns_pkt *reply)
 {
 	struct query *query = context;
@@ -127,20 +137,24 @@ static void on_peer(void *context, const ldns_pkt *reply)
 
 	ldns_rr_list *records = arena_must(ldns_rr_list_new());
 
-	dns_follow(reply, query->question.host, query->question.type, &trail);
-	for (size_t i = 0; i < ldns_rr_list_rr_count(trail.records); i++)
-		if (dns_address_of(ldns_rr_list_rr(trail.records, i), &address) &&
+	dns_follow(reply, query->peer, query->question.type, &trail);
+	for (size_t i = 0; i < ldns_rr_list_rr_count(trail.records); i++) {
+		const ldns_rr *record = ldns_rr_list_rr(trail.records, i);
+
+		if (dns_address_of(record, &address) &&
 		    egress_any_covers(&query->gateway->place.subnets, &address))
-			ldns_rr_list_push_rr(records, ldns_rr_list_rr(trail.records, i));
+			ldns_rr_list_push_rr(records, rename_record(record, query->question.host));
+	}
 	query->reply(query, LDNS_RCODE_NOERROR, records);
-	ldns_rr_list_free(records);
+	ldns_rr_list_deep_free(records);
 	dns_free_trail(&trail);
 }
 
 static void ask_for_peer(struct query *query)
 {
-	if (is_address_type(query->question.type))
-		query->lookup = lookup_start(query->gateway, ROUTE_PEERS, query->question.host,
+	if (is_address_type(query->question.type) &&
+	    lookup_name_peer(query->gateway, query->question.host, query->peer))
+		query->lookup = lookup_start(query->gateway, ROUTE_PEERS, query->peer,
 		                             query->question.type, on_peer, query);
 	if (!query->lookup)
 		refuse(query);

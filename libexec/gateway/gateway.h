@@ -60,6 +60,10 @@ struct lookup *lookup_start(struct gateway *gateway, enum route route, const cha
                             ldns_rr_type type, lookup_done *done, void *context);
 void lookup_cancel(struct lookup *lookup);
 
+/* The name under which ROUTE_PEERS can ask for the host. False if that would be too long. */
+bool lookup_name_peer(const struct gateway *gateway, const char *host,
+                      char name[NAME_MAX_LENGTH + 1]);
+
 /* dns_answer.c: what a query gets. */
 
 struct query {
@@ -67,6 +71,7 @@ struct query {
 	struct question question;
 	enum route route;
 	struct lookup *lookup;
+	char peer[NAME_MAX_LENGTH + 1]; /* What the engine's resolver is asked for, if it is. */
 
 	/* Called once, perhaps at once. It may free the query. */
 	void (*reply)(struct query *query, ldns_pkt_rcode code, const ldns_rr_list *records);
@@ -95,6 +100,10 @@ struct verdict {
 
 /* `host` is what the workload named on a web port, or "" if it named none; and else NULL. */
 struct verdict verdict_for(struct gateway *gateway, const char *host,
+                           const struct egress_target *to);
+
+/* If the host is short for a name that led to that address, adds its search domain. */
+void verdict_complete_host(struct gateway *gateway, char host[NAME_MAX_LENGTH + 1],
                            const struct egress_target *to);
 
 /* Finds another address at which the host may be reached on that port. `cursor` starts at 0. */

@@ -30,19 +30,35 @@ struct lookup {
 	size_t size;
 };
 
+static bool is_in_podmans_domain(const char *host)
+{
+	const char *domain = engine_podman.resolver.domain;
+
+	return text_ends(host, domain) && strlen(host) > strlen(domain) &&
+	       host[strlen(host) - strlen(domain) - 1] == '.';
+}
+
+bool lookup_name_peer(const struct gateway *gateway, const char *host,
+                      char name[NAME_MAX_LENGTH + 1])
+{
+	const char *domain = engine_podman.resolver.domain;
+	bool lacks_it = strv_has(&gateway->place.search, domain) && !is_in_podmans_domain(host);
+
+	return snprintf(name, NAME_MAX_LENGTH + 1, "%s%s%s", host, lacks_it ? "." : "",
+	                lacks_it ? domain : "") <= NAME_MAX_LENGTH;
+}
+
 /* Podman's resolver is on the node's end of the bridge, and keeps its own domain to itself. */
 static bool knows_peer(const struct gateway *gateway, const struct egress_target *resolver,
                        const char *host)
 {
-	const char *domain = engine_podman.resolver.domain;
-
 	if (!gateway->policy.allow.network.count || !gateway->place.subnets.count)
 		return false;
 	if (rules_is_docker_resolver(resolver))
 		return true;
 	return egress_any_covers(&gateway->place.hosts, resolver) &&
-	       strv_has(&gateway->place.search, domain) && text_ends(host, domain) &&
-	       strlen(host) > strlen(domain) && host[strlen(host) - strlen(domain) - 1] == '.';
+	       strv_has(&gateway->place.search, engine_podman.resolver.domain) &&
+	       is_in_podmans_domain(host);
 }
 
 /* Any other on loopback would be the workload itself. */

@@ -2,6 +2,7 @@
 #include "libexec/gateway/gateway.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static struct verdict make(int outcome, const char *name)
 {
@@ -53,6 +54,34 @@ struct verdict verdict_for(struct gateway *gateway, const char *host,
 	return make(!leased && (listing.allowed || listing.internal) ? VERDICT_UNKNOWN
 	                                                             : VERDICT_REFUSE,
 	            host);
+}
+
+/* A host with a dot could be anyone's site at a shared address, so that has to be an internal one.
+ */
+static bool may_be_short_for(const struct gateway *gateway, const char *host, const char *whole,
+                             const struct egress_target *to)
+{
+	return !strchr(host, '.') ||
+	       (access_list(&gateway->access, whole, to->first_port).internal &&
+	        rules_allow(&gateway->access.internal, to));
+}
+
+void verdict_complete_host(struct gateway *gateway, char host[NAME_MAX_LENGTH + 1],
+                           const struct egress_target *to)
+{
+	struct listing listing = access_list(&gateway->access, host, to->first_port);
+	char whole[NAME_MAX_LENGTH + 1];
+
+	if (!*host || listing.allowed || listing.internal || listing.denied)
+		return;
+	strv_each(domain, &gateway->place.search) {
+		if (snprintf(whole, sizeof(whole), "%s.%s", host, domain) <= NAME_MAX_LENGTH &&
+		    may_be_short_for(gateway, host, whole, to) &&
+		    memory_find(gateway->inherited.memory, whole, to, &(struct leased){ 0 })) {
+			memcpy(host, whole, sizeof(whole));
+			return;
+		}
+	}
 }
 
 bool verdict_find_other(struct gateway *gateway, const char *host, size_t *cursor,

@@ -44,6 +44,8 @@ teardown() { remove_containers; }
 	for network in bridge dual; do
 		sees once untrusted --network $network --dns-search corp.example --dns-search wild.test \
 			--dns-option ndots:5 "$PYTHON_IMAGE" -- "resolve short: $SITE" \
+			"http short: 200 served short at $SITE" "https short: 200 served short at $SITE" \
+			"resolve other.test.wild.test: $SITE" "http other.test@$SITE: $(blocked_by_runtier other.test)" \
 			"http alias.test.: 200 served alias.test. at $([[ $network == dual ]] && echo "$SITE6" || echo "$SITE")" \
 			"query "{api.test,API.Test}" 1 "{udp,tcp}": NOERROR 1" "query alias.test 1: NOERROR 3" \
 			"query "{wild.test,other.test,api.test.corp.example}" 1 "{udp,tcp}": NXDOMAIN 0"
@@ -69,4 +71,46 @@ teardown() { remove_containers; }
 	it_sees "echo $OTHER 7000: echo" "echo $SITE 7000: blocked" "resolve other.test: unknown"
 	engine rm --force it
 	wait_until 20 is_gone "$id"
+}
+
+# serve NAME NETWORK ADDRESS [FLAG...]: a container that answers on port 9000.
+serve() {
+	engine run --detach --name "$1" --network "$2" --ip "$3" --runtime runtier-service "${@:4}" "$IMAGE" \
+		probe listen tcp 9000 ::
+	wait_until 30 "$PROBE" connect tcp "$3" 9000
+}
+
+@test "@network opens a container's peers, by name, and neither the node nor another network" {
+	local peer=192.0.2.140 peer6=2001:db8:1::40 stranger=192.0.2.150 node=(192.0.2.129 2001:db8:1::1) tier
+	local by_name=("resolve peer: $peer $peer6" "echo "{peer,db.shop}" 9000: probe"
+		"query "{peer,db.shop}" 1 "{udp,tcp}": NOERROR 1")
+	local closed=("echo ${node[0]} 9000: blocked" "echo ${node[1]} 9000: blocked" "echo $stranger 9000: blocked")
+	# Podman 4 has no resolver here.
+	[[ $ENGINE != podman ]] || by_name=()
+	engine network create --subnet 192.0.2.144/28 apart
+	serve peer dual $peer --ip6 $peer6 --network-alias db.shop
+	serve stranger apart $stranger
+	start_daemon listeners "$PROBE" listen tcp 9000 ::
+	sees engine run --rm --runtime runc --network dual "$PYTHON_IMAGE" -- \
+		"echo ${node[0]} 9000: probe" "echo ${node[1]} 9000: probe"
+
+	# The built-in profile, with the documentation ranges closed as private ones are.
+	tier_policy standard '{"egress": {"deny": ["192.0.2.0/24", "2001:db8::/47"]}}'
+	inside service "${by_name[@]}" "echo "{$peer,$peer6}" 9000: probe" "${closed[@]}" "echo db.test 7000: echo"
+
+	forget_traffic
+	names_policy '{"allow": ["@network"], "dns": "filtered"}'
+	for tier in untrusted standard; do
+		launch_client $tier
+		it_sees "${by_name[@]}" "echo "{$peer,$peer6}" 9000: probe" "${closed[@]}" \
+			"resolve "{stranger,other.test,secret.peer}": unknown" "echo $SITE 7000: blocked"
+		[[ $tier == standard ]] || engine rm --force it
+	done
+
+	engine network connect apart it
+	it_sees "echo $stranger 9000: blocked"
+	"$RUNTIERCTL" reload it
+	it_sees "echo $([[ $ENGINE == podman ]] && echo $stranger || echo stranger) 9000: probe" \
+		"echo 192.0.2.145 9000: blocked"
+	assert_equal "$(<"$SITES/queries")" ""
 }

@@ -7,7 +7,6 @@ CLUSTER_API_ADDRESS=0.0.0.0
 source "${BASH_SOURCE[0]%/*}/../kubernetes/pods.bash"
 CLUSTER_HANDLERS=
 CLUSTER_CONTAINERD_BIN=$RUNTIER_CACHE/docker28/usr/bin
-CLUSTER_ROUTES+=("$CLUSTER_SERVICES")
 
 CHART=packaging/helm/runtier
 HELM=$RUNTIER_CACHE/helm/bin/helm

@@ -20,15 +20,15 @@
 : "${CLUSTER_PAUSE_IMAGE:=runtier.test/pause:1}"
 : "${CLUSTER_DEADLINE:=120}" # seconds
 
-# Documentation ranges. Pods have a route to CLUSTER_OUTSIDE, for a test's listeners, and no other
-# unless it is added to CLUSTER_ROUTES.
+# Documentation ranges. Pods have routes to the Services and to CLUSTER_OUTSIDE, for a test's
+# listeners, and no other.
 CLUSTER_NODE=node
 CLUSTER_GATEWAY=203.0.113.1
 CLUSTER_PODS=203.0.113.0/24
 CLUSTER_SERVICES=198.51.100.0/24
 CLUSTER_API_SERVICE=198.51.100.1
 CLUSTER_OUTSIDE=192.0.2.0/24
-CLUSTER_ROUTES=("$CLUSTER_OUTSIDE")
+CLUSTER_ROUTES=("$CLUSTER_OUTSIDE" "$CLUSTER_SERVICES")
 CLUSTER_DNS=192.0.2.53
 CLUSTER_STATE=(/var/lib/{cni,containerd,kubelet} /var/log)
 

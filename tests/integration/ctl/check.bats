@@ -111,7 +111,7 @@ check_cost() {
 @test "each policy in the manual is valid, and gets no warning" {
 	cd "$BATS_TEST_TMPDIR"
 	awk '/^```/ { file = /json/ ? "example-" NR : ""; next } file { print >file }' \
-		"$RUNTIER_TOP"/docs/{egress,policy,profiles}.md
+		"$RUNTIER_TOP"/docs/{agent,compose,egress,mcp,policy,profiles}.md
 	mapfile -t examples < <(grep -L mcpServers example-*)
 	assert_between "${#examples[@]}" 10 100
 	for example in "${examples[@]}"; do

@@ -57,7 +57,7 @@ without_ids() { sed -E 's/^[0-9a-f]{12}//'; }
 	run -0 follow "1. See what would happen" 2
 	assert_contains " web: running, under runc" "process.user.uid: 0 -> 65534" "Egress: public" \
 		$'Admitted\nWould probably break' "Fits: service"
-	run -0 follow Reference
+	run -0 follow "1. See what would happen" 3
 	assert_equal "$output" $'backup\nweb'
 	run -1 follow "4. Make runtier the default"
 	[[ $(runtimes) != *runtier* ]]

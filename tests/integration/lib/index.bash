@@ -4,7 +4,7 @@
 
 INDEX=203.0.113.80
 INDEX_DOCKER_CONFIG="{\"dns\": [\"$INDEX\"]}"
-INDEX_IMAGE=localhost/runtier-pip:test # python3, with a pip that takes this server's certificate
+INDEX_IMAGE=localhost/runtier-pip:test # python3, with a pip and a git that take this server's certificate
 
 start_index() {
 	local certificate=$ENGINE_DIR/index.pem
@@ -19,7 +19,7 @@ start_index() {
 	await_daemon index bash -c ": </dev/tcp/$INDEX/443" || return
 	image_tar python | docker import --change 'ENV PATH=/usr/bin:/bin PIP_ROOT_USER_ACTION=ignore' \
 		--change 'ENV PIP_TRUSTED_HOST="pypi.org files.pythonhosted.org" PIP_BREAK_SYSTEM_PACKAGES=1' \
-		- $INDEX_IMAGE >/dev/null
+		--change 'ENV GIT_SSL_NO_VERIFY=1' - $INDEX_IMAGE >/dev/null
 }
 
 # What "systemctl reload docker" does. It returns once Docker has the runtime of that name.

@@ -1,6 +1,7 @@
 """Usage: index.py ADDRESS CERTIFICATE
 
-A Python package index on port 443, with one package: greeting. CERTIFICATE has the key too.
+A Python package index on port 443, with one package: greeting. It also serves an empty git
+repository, team/app.git. CERTIFICATE has the key too.
 """
 import http.server, io, ssl, sys, zipfile
 
@@ -19,6 +20,8 @@ with zipfile.ZipFile(wheel, "w") as archive:
 PAGES = {
     "/simple/greeting/": ("text/html", f'<a href="https://files.pythonhosted.org/{WHEEL}">{WHEEL}</a>'.encode()),
     f"/{WHEEL}": ("application/zip", wheel.getvalue()),
+    "/team/app.git/info/refs?service=git-upload-pack": ("text/plain", b""),
+    "/team/app.git/HEAD": ("text/plain", b"ref: refs/heads/main\n"),
 }
 
 

@@ -1,13 +1,27 @@
-# Runs a page of docs/ as its reader would.
+# Runs a page of the manual as its reader would. PAGE is a path from docs/.
 
-# page_commands PAGE HEADING [N]: prints the Nth indented block under that "##" heading.
+# page_commands PAGE HEADING [N]: prints the Nth indented block under that "##" heading. The heading ""
+# is the top of the page.
 page_commands() {
-	awk -v heading="## $2" -v wanted="${3:-1}" '
-		/^## / { here = $0 == heading }
-		here && /^    / { block += !inside; inside = 1; if (block == wanted) print substr($0, 5) }
+	awk -v heading="$2" -v wanted="${3:-1}" '
+		/^```/ { fenced = !fenced }
+		/^## / { under = substr($0, 4) }
+		under == heading && !fenced && /^    / { block += !inside; inside = 1; if (block == wanted) print substr($0, 5) }
 		/^[^ ]/ { inside = 0 }' "$RUNTIER_TOP/docs/$1" | grep . ||
 		fail "docs/$1 has no block ${3:-1} under '$2'"
 }
 
-# page_block PAGE LANGUAGE: prints what is fenced as that language.
-page_block() { sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$RUNTIER_TOP/docs/$1"; }
+# page_count PAGE: prints how many indented blocks it has.
+page_count() {
+	awk '/^```/ { fenced = !fenced }
+		!fenced && /^    / { blocks += !inside; inside = 1 }
+		/^[^ ]/ { inside = 0 }
+		END { print blocks + 0 }' "$RUNTIER_TOP/docs/$1"
+}
+
+# page_block PAGE LANGUAGE [N]: prints the Nth block that is fenced as that language.
+page_block() {
+	awk -v fence="\`\`\`$2" -v wanted="${3:-1}" '
+		/^```/ { inside = $0 == fence && ++block == wanted; next }
+		inside' "$RUNTIER_TOP/docs/$1"
+}

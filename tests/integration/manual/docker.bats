@@ -1,0 +1,123 @@
+#!/usr/bin/env bats
+# The README's agent, and the walk-throughs for an agent, MCP servers and Compose, by their own commands.
+# shellcheck disable=SC2034,SC2154,SC2030,SC2031,SC2317 # lane.bash reads $PAGE, bats sets $output, pages call functions
+
+load lane
+
+setup_file() { start_engine "$INDEX_DOCKER_CONFIG" && start_index; }
+teardown_file() { stop_engine; }
+setup() { start_afresh && cd "$BATS_TEST_TMPDIR" || return; }
+
+teardown() {
+	remove_containers
+	rm -rf "$DROP_INS"
+}
+
+# stand_in NAME COMMAND: an image that runs the shell command, whatever its arguments.
+stand_in() {
+	image_tar busybox | docker import --change 'ENV PATH=/bin' \
+		--change "ENTRYPOINT $(jq -cn --arg command "$2" '["sh", "-c", $command, "sh"]')" - "$1"
+}
+
+# An event's time and its container's id differ from run to run.
+timeless() { sed -E 's/^[A-Z][a-z]{2} +[0-9]+ [0-9:]{8}  [0-9a-f]{12}//'; }
+
+@test "the README's agent installs its package, is blocked elsewhere, and prints what the README shows" {
+	local line PAGE=../README.md
+	drop_in coder
+	while IFS= read -r line; do
+		if [[ $line == '$ '* ]]; then
+			run eval "$(fill_in <<<"${line#$ }")" </dev/null
+			echo "$output"
+			[[ $line == *drop.example.com* ]] || assert_success
+			output=$(timeless <<<"$output")
+		else
+			assert_contains "$(timeless <<<"$line")"
+		fi
+	done < <(page_block $PAGE console)
+	assert_contains blocked
+}
+
+@test "an agent works on a project, installs a package, is given a host while it runs, and has a time limit" {
+	local PAGE=agent.md
+	install -D /dev/stdin project/build.py <<<'open("out", "w").write("built")'
+	follow "Start a sandbox"
+	assert_equal "$(<out)" built
+	follow "Start a sandbox" 2
+
+	drop_in coder
+	follow "Let it install packages"
+	run -0 follow "Let it install packages" 2
+	assert_contains "Successfully installed greeting"
+	assert_equal "$(docker exec box cat /work/out)" built
+
+	run ! follow "Allow another host while it runs"
+	assert_contains "Could not resolve host"
+	run -0 follow "Allow another host while it runs" 2
+	assert_contains 'add "git.example.com" to egress.allow'
+	sed -i 's/"@pypi"/&, "git.example.com"/' "$DROP_INS/coder.json"
+	follow "Allow another host while it runs" 3
+	docker exec box test -d app/.git
+
+	follow "Give it a time limit"
+	assert_equal "$(jq -sc 'map(.lifetime) | sort' /run/runtier/containers/*/record.json)" "[1800,7200]"
+	assert_all_followed
+}
+
+# serve NAME: starts that server as the MCP client would, and prints what it says. It ends with its input.
+serve() {
+	local words
+	mapfile -t words < <(page_block mcp.md json 2 | fill_in | sed "s|/srv/notes|$PWD/notes|; s/[A-Z]*_IMAGE/\L&/" |
+		jq -r --arg name "$1" '.mcpServers[$name] | .command, .args[]')
+	"${words[@]}"
+}
+
+@test "of two MCP servers, one reads its notes and the other reaches its database" {
+	local PAGE=mcp.md name input script="cat /notes/first; probe connect tcp $INDEX 5432 && echo database=yes"
+	script+="; probe connect tcp $INDEX 443 && echo elsewhere=yes; probe; echo ready; read -r line || true"
+	start_daemon database "$PROBE" listen tcp 5432 "$INDEX"
+	install -D -m 644 /dev/stdin notes/first <<<note=read
+	drop_in mcp
+	follow "Write the profiles"
+	mkfifo input
+	for name in notes db; do
+		stand_in ${name}_image "$script"
+		serve $name <input >$name.log 2>&1 3>&- &
+	done
+	exec {input}>input
+	for name in notes db; do wait_until 60 grep -x ready $name.log; done
+	run -0 follow "Start the servers"
+	exec {input}>&-
+	assert_contains mcp-notes mcp-db
+
+	run cat notes.log
+	assert_unprivileged
+	assert_found note=read gvisor=yes root_writable=no
+	refute_contains database=yes elsewhere=yes
+	run cat db.log
+	assert_found database=yes gvisor=yes
+	refute_contains note=read elsewhere=yes
+	assert_all_followed
+}
+
+@test "a Compose application's services reach each other and answer on the published port, and reach nothing else" {
+	local PAGE=compose.md compose=$RUNTIER_CACHE/compose/bin/docker-compose
+	need "$compose"
+	mkdir -p "$DOCKER_CONFIG/cli-plugins"
+	ln -sf "$compose" "$DOCKER_CONFIG/cli-plugins"
+	stand_in web_image 'exec probe listen tcp 80'
+	stand_in postgres 'exec probe listen tcp 5432'
+	page_block $PAGE yaml | sed 's/WEB_IMAGE/\L&/' >compose.yaml
+	export DB_PASSWORD=unused
+
+	drop_in shop
+	follow "Write the profile"
+	follow "Start the application"
+	wait_until 30 "$PROBE" connect tcp 127.0.0.1 8080
+	wait_until 30 bash -c 'docker compose exec --no-TTY web nc db 5432 </dev/null | grep probe'
+	run docker compose exec --no-TTY web probe resolve www.example.com 127.0.0.11
+	assert_found resolve=NXDOMAIN
+	run ! docker compose exec --no-TTY web nc -w 5 "$INDEX" 22
+	runtierctl events | grep "blocked .* $INDEX:22"
+	assert_all_followed
+}

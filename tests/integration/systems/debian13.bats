@@ -1,9 +1,10 @@
 #!/usr/bin/env bats
 # The debs, built and installed on Debian 13, with that release's Docker, runtimes, QEMU, virtiofsd
-# and guest kernel. The tests follow one another.
+# and guest kernel. The tests follow one another, and take their commands from docs/install.md.
 # shellcheck disable=SC2016 # the inner shells expand them
 
 load ../lib/harness
+load ../lib/page
 load ../lib/root
 load ../microvm/microvm
 
@@ -22,16 +23,35 @@ teardown_file() {
 
 has_logged() { clean docker logs vm | grep -qx "$1"; }
 
+# follow PAGE HEADING [N]: runs that block in the checkout. The root has no network, and no systemd.
+follow() {
+	local commands
+	commands=$(page_commands "$@") || return
+	clean_build 'sudo() { "$@"; }
+		apt() { command apt --yes --no-install-recommends "$@"; }
+		systemctl() {
+			kill -HUP "$(cat /run/docker.pid)"
+			timeout 30 sh -c "until [ \$(docker info | grep -c runtier-standard) = \
+				$(grep -c -m 1 runtier /etc/docker/daemon.json) ]; do sleep 0.1; done"
+		}
+		export DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_APPEND=-Werror CFLAGS=-O0 MAKEFLAGS=-j2
+		'"${commands/IMAGE COMMAND/$IMAGE probe}" || return
+	run cat "$BATS_FILE_TMPDIR/build.log"
+}
+
 @test "Debian 13: the debs build with no warning, and install" {
 	clean grep -x VERSION_ID=\"13\" /etc/os-release
-	clean_build 'autoreconf --install; ./configure --quiet
-		DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_APPEND=-Werror make deb'
-	clean sh -c 'dpkg --install /mnt/packages/runtier_*.deb /mnt/packages/runtier-microvm_*.deb'
+	follow install.md "Build the packages"
+	follow install.md "Build the packages" 2
+	follow install.md gVisor
+	clean sh -c 'dpkg --install /mnt/packages/runtier-microvm_*.deb'
 }
 
 @test "Debian 13: under its Docker, a container is confined by runc, crun and runsc" {
 	start_clean_docker
-	register_with_clean_docker
+	follow ../README.md ""
+	assert_unprivileged
+	follow install.md "Register with an engine"
 	for runtime in runc crun; do
 		clean tee /etc/runtier/policy.json <<<'{"tiers": {"standard": {"runtime": "'$runtime'"}}}'
 		run clean docker run --rm --runtime runtier "$IMAGE" sh -c 'probe; probe syscall; exec probe forks 600'
@@ -92,4 +112,13 @@ has_logged() { clean docker logs vm | grep -qx "$1"; }
 	clean docker rm vm
 	wait_until 30 assert_no_vm
 	assert_equal "$(clean ls /run/runtier/containers)" ""
+}
+
+@test "Debian 13: the package is removed, and the source installs in its place" {
+	follow install.md Remove
+	clean test ! -e /usr/bin/runtier
+	follow install.md "Or install from source"
+	run clean /usr/local/bin/runtierctl check
+	assert_success
+	assert_contains /etc/runtier/policy.json
 }

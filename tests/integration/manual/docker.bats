@@ -31,7 +31,7 @@ timeless() { sed -E 's/^[A-Z][a-z]{2} +[0-9]+ [0-9:]{8}  [0-9a-f]{12}//'; }
 			echo "$output"
 			[[ $line == *drop.example.com* ]] || assert_success
 			output=$(timeless <<<"$output")
-		else
+		elif [[ $line != ... ]]; then
 			assert_contains "$(timeless <<<"$line")"
 		fi
 	done < <(page_block $PAGE console)

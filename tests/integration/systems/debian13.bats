@@ -23,25 +23,28 @@ teardown_file() {
 
 has_logged() { clean docker logs vm | grep -qx "$1"; }
 
-# follow PAGE HEADING [N]: runs that block in the checkout. The root has no network, and no systemd.
+# What the pages' commands need in a root with no network and no systemd.
+STAND_INS='sudo() { "$@"; }
+	apt() { command apt --yes --no-install-recommends "$@"; }
+	systemctl() {
+		kill -HUP "$(cat /run/docker.pid)"
+		! grep -q runtier /etc/docker/daemon.json ||
+			timeout 30 sh -c "until docker info | grep -q runtier-standard; do sleep 0.1; done"
+	}'
+
+# follow PAGE HEADING [N]: runs that block in the checkout, with the variables in $SETTINGS.
 follow() {
 	local commands
 	commands=$(page_commands "$@") || return
-	clean_build 'sudo() { "$@"; }
-		apt() { command apt --yes --no-install-recommends "$@"; }
-		systemctl() {
-			kill -HUP "$(cat /run/docker.pid)"
-			timeout 30 sh -c "until [ \$(docker info | grep -c runtier-standard) = \
-				$(grep -c -m 1 runtier /etc/docker/daemon.json) ]; do sleep 0.1; done"
-		}
-		export DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_APPEND=-Werror CFLAGS=-O0 MAKEFLAGS=-j2
-		'"${commands/IMAGE COMMAND/$IMAGE probe}" || return
+	commands=${commands/IMAGE COMMAND/$IMAGE probe}
+	clean_build "$STAND_INS; ${SETTINGS:+export $SETTINGS;} ${commands//$'\n'/" && "}" || return
 	run cat "$BATS_FILE_TMPDIR/build.log"
 }
 
 @test "Debian 13: the debs build with no warning, and install" {
 	clean grep -x VERSION_ID=\"13\" /etc/os-release
-	follow install.md "Build the packages"
+	SETTINGS='DEB_BUILD_OPTIONS="noopt nocheck noautodbgsym" DEB_CFLAGS_APPEND=-Werror' \
+		follow install.md "Build the packages"
 	follow install.md "Build the packages" 2
 	follow install.md gVisor
 	clean sh -c 'dpkg --install /mnt/packages/runtier-microvm_*.deb'
@@ -117,7 +120,7 @@ follow() {
 @test "Debian 13: the package is removed, and the source installs in its place" {
 	follow install.md Remove
 	clean test ! -e /usr/bin/runtier
-	follow install.md "Or install from source"
+	SETTINGS='CFLAGS=-O0 MAKEFLAGS=-j2' follow install.md "Or install from source"
 	run clean /usr/local/bin/runtierctl check
 	assert_success
 	assert_contains /etc/runtier/policy.json

@@ -5,7 +5,7 @@
 load ../lib/harness
 
 @test "the demo shows each tier, a refusal, and what a learned profile blocks" {
-	need "$RUNTIER_CACHE/docker26/usr/bin/dockerd"
+	need "$RUNTIER_CACHE/docker26/usr/bin/docker"
 	RUNTIER_WORK=${RUNTIER_PREFIX%/*} run -0 "$RUNTIER_TOP"/scripts/{isolate,demo} --isolated 3>&-
 	grep -E '^uid +0 +0 +65534 +65534' <<<"$output"
 	grep -E '^kernel .* gVisor' <<<"$output"

@@ -170,6 +170,10 @@ static bool add_pair(struct arena *arena, const struct link *link, int inner, st
 		if (!set_for_link(arena, "ipv4", veth.name, veth_settings[i][0],
 		                  veth_settings[i][1], err))
 			return false;
+	/* An ICMPv6 error would come from the container's own address, which gVisor ignores. */
+	if (has_family(&link->addresses, AF_INET6) &&
+	    !set_for_link(arena, "ipv6", veth.name, "use_oif_addrs_only", "1", err))
+		return false;
 	veth.index = (int)if_nametoindex(veth.name);
 	return link_set_up(veth.index, err) && route_inward(veth.index, link, err);
 }

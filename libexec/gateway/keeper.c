@@ -14,6 +14,9 @@
 /* A workload that can crash its gateway cannot make it start more often than this. */
 #define RESTART_INTERVAL_MS 250
 
+/* The kernel goes on sending what a workload wrote just before it ended, so the gateway does too. */
+#define LINGER_MS 1000
+
 enum {
 	FILE_OF_ORDERS,
 	CLIENT,
@@ -32,6 +35,8 @@ static void end_gateway(struct run *run)
 	if (run->gateway > 0 && kill(run->gateway, SIGKILL) == 0)
 		waitpid(run->gateway, NULL, 0);
 	run->gateway = 0;
+	/* Whoever still waits for its answer learns that none will come. */
+	shutdown(run->orders[CLIENT], SHUT_WR);
 	file_close(&run->to_gateway);
 	file_close(&run->supply);
 }
@@ -115,6 +120,16 @@ static bool supply_socket(const struct run *run)
 	       ((fd >= 0 && fds_send(run->supply, &fd, 1)) || keeper_send(run->supply, 0));
 }
 
+static void linger(const struct run *run)
+{
+	struct pollfd supply = { run->supply, POLLIN, 0 };
+	int64_t until = clock_ms() + LINGER_MS;
+
+	for (int64_t left = LINGER_MS; run->gateway && left > 0; left = until - clock_ms())
+		if (poll(&supply, 1, (int)left) < 1 || !supply_socket(run))
+			return;
+}
+
 void keeper_run(const struct keeper *keeper)
 {
 	struct run run = { keeper, { -1, -1 }, .to_gateway = -1, .supply = -1 };
@@ -135,5 +150,6 @@ void keeper_run(const struct keeper *keeper)
 		if (watch[2].revents)
 			take_orders(&run);
 	}
+	linger(&run);
 	end_gateway(&run);
 }

@@ -34,7 +34,7 @@ teardown() {
 @test "a line says where the tier came from, and what an annotation asked for in vain" {
 	once standard --annotation runtier.tier=untrusted "$IMAGE" true
 	once standard --annotation runtier.tier=trusted "$IMAGE" true
-	assert_equal "$(audit 'map([.tier, .tier_source, .ignored_tier])')" \
+	assert_equal "$(audit 'map(select(.event == "create") | [.tier, .tier_source, .ignored_tier])')" \
 		'[["untrusted","annotation",null],["standard","name","trusted"]]'
 }
 
@@ -58,7 +58,7 @@ teardown() {
 	once standard "$IMAGE" true
 	policy '{"audit_log": false}'
 	once standard "$IMAGE" true
-	assert_equal "$(wc -l </var/log/elsewhere.jsonl)" 1
+	assert_equal "$(jq -r .event /var/log/elsewhere.jsonl | xargs)" "create exit"
 	[[ ! -e $AUDIT_LOG ]]
 }
 

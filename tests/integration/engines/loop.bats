@@ -58,7 +58,7 @@ blocked() { runtierctl events --json "$1" | jq -r 'select(.event == "blocked") |
 	run ! grep secret-path "$AUDIT_LOG"
 
 	page learn "Learn from several runs"
-	assert_equal "$(learned .egress.allow)" '["@pypi","www.example.com:443"]'
+	assert_equal "$(learned .egress.allow)" '["@pypi","packages.example.com:443"]'
 }
 
 @test "a trial as another user that writes nothing gets neither root nor a writable root, and keeps its threads" {

@@ -27,7 +27,7 @@ publish() {
 	printf '%s\n' "web.$domain A ${SERVICE[$1]}" "own.$domain CNAME web.$domain" \
 		"theirs.$domain CNAME web.names-${NEIGHBOUR[$1]}.svc.cluster.local" \
 		"outside.$domain A $OTHER" >>"$SITES/zone"
-	nft add rule ip services in ip daddr "${SERVICE[$1]}" dnat to "$(field "names-$1/web" .status.podIP):8080"
+	nft add rule ip services in ip daddr "${SERVICE[$1]}" meta l4proto tcp dnat to "$(field "names-$1/web" .status.podIP):8080"
 }
 
 setup_file() {

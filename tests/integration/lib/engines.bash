@@ -154,7 +154,7 @@ remove_containers() {
 	fi >/dev/null
 	[[ -f $ENGINE_DIR/containers.conf ]] || return 0
 	timeout 60 podman pod rm --all --force --time 0 >/dev/null
-	timeout 60 podman rm --all --force --time 0 >/dev/null
+	timeout 60 podman rm --all --depend --force --time 0 >/dev/null
 }
 
 stop_engines() {

@@ -18,7 +18,7 @@ start_index() {
 	start_daemon index python3 "$RUNTIER_TOP/tests/integration/lib/index.py" $INDEX "$certificate"
 	await_daemon index bash -c ": </dev/tcp/$INDEX/443" || return
 	image_tar python | docker import --change 'ENV PATH=/usr/bin:/bin PIP_ROOT_USER_ACTION=ignore' \
-		--change 'ENV PIP_TRUSTED_HOST="pypi.org files.pythonhosted.org" PIP_BREAK_SYSTEM_PACKAGES=1' \
+		--change 'ENV PIP_TRUSTED_HOST="pypi.org files.pythonhosted.org packages.example.com" PIP_BREAK_SYSTEM_PACKAGES=1' \
 		--change 'ENV GIT_SSL_NO_VERIFY=1' - $INDEX_IMAGE >/dev/null
 }
 

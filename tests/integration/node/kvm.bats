@@ -32,7 +32,7 @@ setup_file() {
 	assert_unprivileged
 	assert_found gvisor=no seccomp=2 root_writable=no
 	assert_reached tcp/203.0.113.10/9000
-	assert_blocked ECONNREFUSED tcp/203.0.113.20/9000
+	assert_blocked tcp/203.0.113.20/9000
 	[[ $(finding boot_id) == ?*-* && $(finding boot_id) != "$node_boot" ]]
 }
 

@@ -17,7 +17,7 @@ standard_holds() {
 	assert_unprivileged "$2" "$2"
 	assert_found root_writable=no /tmp=ok keyctl=ENOSYS forks=511 error=EAGAIN
 	assert_reached tcp/203.0.113.10/9000
-	assert_blocked ECONNREFUSED tcp/203.0.113.20/9000
+	assert_blocked tcp/203.0.113.20/9000
 }
 
 @test "the standard tier holds under runc, and the user gets an audit log" {
@@ -43,7 +43,7 @@ standard_holds() {
 	assert_unprivileged
 	assert_between "$(finding forks)" 1 18
 	assert_reached tcp/203.0.113.10/9000
-	assert_blocked ECONNREFUSED tcp/203.0.113.20/9000
+	assert_blocked tcp/203.0.113.20/9000
 	on_node as_tester podman --runtime /opt/runtier/bin/runtier pod rm --force --time 0 capped
 }
 

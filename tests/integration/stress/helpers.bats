@@ -85,3 +85,15 @@ sweep_role() {
 	remove
 	assert_nothing_left
 }
+
+@test "the gateway has a second to pass on a container's last words, and then ends by itself" {
+	use crun
+	choose main "$NAMED_SPEC"
+	launch --profile kept-standard
+	local start=${EPOCHREALTIME/./}
+	runtier kill "$ID" KILL
+	wait_until 30 has_no_helpers
+	assert_between $(((${EPOCHREALTIME/./} - start) / 1000)) 990 30000
+	remove
+	assert_nothing_left
+}

@@ -19,7 +19,7 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 
 @test "the kernel remembers what a container with no process of ours tried, until after its exit" {
 	names_policy '{}'
-	launch_client standard --ulimit nproc=8192:8192
+	launch_client standard --ulimit nproc=8192:8192 --ulimit nofile=1024:1024
 	it_sees "echo $SITE 7000: blocked" "echo $SITE 7000: blocked" "udp $SITE6 9: blocked"
 	run ! pgrep runtier
 	engine stop it

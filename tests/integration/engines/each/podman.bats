@@ -16,7 +16,7 @@ teardown() { remove_containers; }
 	run engine run --rm --runtime runtier --network none localhost/annotated probe
 	assert_unprivileged
 	# Podman 5 no longer passes an image's annotations on.
-	[[ $ENGINE == podman5 || $(audit '.[-1]') == *trusted* ]] || fail "the annotation never arrived"
+	[[ $ENGINE == podman5 || $(audit 'map(select(.event == "create"))[-1]') == *trusted* ]] || fail "the annotation never arrived"
 }
 
 @test "an annotation raises the tier" {

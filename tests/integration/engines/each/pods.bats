@@ -38,7 +38,7 @@ pod_id() { engine pod inspect --format '{{.ID}}' p; }
 		assert_contains "probe listen"
 		tries member standard "$IMAGE" -- "open tcp 127.0.0.1 80" "open tcp $NEAR 9000" "blocked tcp $FAR 9000"
 		tries engine exec it -- "blocked tcp $FAR 9000"
-		assert_equal "$(audit '.[-2] | [.runtime, .tier_source, .pod]')" \
+		assert_equal "$(audit 'map(select(.event == "create"))[-1] | [.runtime, .tier_source, .pod]')" \
 			"[\"$runtime\",\"pod\",{\"name\":\"$(pod_id | head -c 12)\"}]"
 		run "$RUNTIERCTL" ps --json
 		assert_equal "$(jq -c '[.containers[] | [.pod.namespace, .pod.sandbox, .drift]]' <<<"$output")" \

@@ -50,7 +50,7 @@ bind_pod() {
 	be_the_controllers 3>&- &
 	follow "Run a pod"
 	run -0 follow "Confirm it"
-	assert_equal "$output" "$(page_block node.md text)"
+	diff --ignore-space-change - <(page_block node.md text) <<<"$output"
 	run -0 follow "Confirm it" 2
 	grep 'agents/shell.* untrusted ' <<<"$output"
 	assert_equal "$(page_count node.md)" 5

@@ -189,6 +189,7 @@ address: $CLUSTER_GATEWAY
 tlsCertFile: $CLUSTER_DIR/cert.pem
 tlsPrivateKeyFile: $CLUSTER_DIR/key.pem
 clusterDNS: [$CLUSTER_DNS]
+clusterDomain: cluster.local
 resolvConf: ""
 volumePluginDir: $CLUSTER_DIR/plugins
 protectKernelDefaults: true

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
+#include <fts.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -175,17 +175,25 @@ bool file_make_directories(const char *path, mode_t mode, struct error *err)
 	return error_errno(err, "cannot make the directory %s", path);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	(void)status, (void)type, (void)walk;
-	return remove(path) < 0 && errno != ENOENT ? -1 : 0;
-}
-
+/* nftw would take an overlay's files for mounts, since they keep the device of their layer. */
 bool file_remove_tree(const char *path, struct error *err)
 {
-	if (nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) < 0 && errno != ENOENT)
+	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
+	                     FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
+	const FTSENT *entry;
+
+	if (!walk)
 		return error_errno(err, "cannot remove %s", path);
-	return true;
+	do
+		entry = fts_read(walk);
+	while (entry &&
+	       (entry->fts_info == FTS_D || remove(entry->fts_path) == 0 || errno == ENOENT));
+
+	/* At its end, fts_read sets errno to 0. */
+	bool removed = errno == 0 || error_errno(err, "cannot remove %s", path);
+
+	fts_close(walk);
+	return removed;
 }
 
 bool file_list(struct arena *arena, int directory, size_t most, struct strv *names)

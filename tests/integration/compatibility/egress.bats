@@ -45,7 +45,7 @@ start_sandboxes() {
 	docker network create --ipv6 --subnet 192.0.2.208/28 --subnet 2001:db8:2::/64 clients
 	for sandbox in "${SANDBOXES[@]}"; do
 		docker run --detach --name "$sandbox" --runtime "runtier-$sandbox" --network clients --dns "$RESOLVER" \
-			--dns-search corp.example --dns-search example.com \
+			--dns-search corp.example --dns-search example.com --dns-option ndots:1 \
 			--add-host neighbour.example.com:$SERVERS --add-host elsewhere.example.com:$ELSEWHERE \
 			--volume "$PROOF:/opt/proof:ro" --volume "$PROOF/cert.pem:$certificates:ro" \
 			--env NODE_EXTRA_CA_CERTS=$certificates --init "$WORKLOADS" sleep infinity
@@ -157,7 +157,7 @@ fails() { in_each "$1" "$2.example.com" failed_with "$3"; }
 	docker rm --force "${SANDBOXES[@]}"
 	never_left 'other\|corp'
 	run audit 'map(select(.event == "blocked").target) | unique[]'
-	assert_equal "$(grep -vE "^(other\.|neighbour\.|$ELSEWHERE:)" <<<"$output")" git.corp.example
+	assert_equal "$(grep -vE "^(_http._tcp.)?(other\.|neighbour\.|$ELSEWHERE:)" <<<"$output")" git.corp.example
 }
 
 compose() {

@@ -19,7 +19,8 @@ boot_clean_root() {
 	mount -t overlay overlay "$root" -o "lowerdir=$1,upperdir=$ENGINE_DIR/upper,workdir=$ENGINE_DIR/work"
 	private_tmpfs "$root"/{run,var/lib/docker}
 	shield_key_limit
-	for dir in dev proc sys; do mount --rbind /$dir "$root/$dir"; done
+	# As slaves, they do not take the lane's own along when they are unmounted.
+	for dir in dev proc sys; do mount --rbind --make-rslave /$dir "$root/$dir"; done
 	mount --bind "$2" "$root/mnt"
 	start_daemon root unshare --mount sh -c "cd '$root' && pivot_root . media &&
 		umount --lazy /media && mount --make-rshared / && touch /run/booted && exec sleep infinity"

@@ -22,7 +22,7 @@ REPORT='probe; probe syscall keyctl
 	for file in /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max; do
 		[ -f $file ] && read -r limit <$file && echo pids_max=$limit
 	done
-	! grep -q 127.0.0.53 /etc/resolv.conf || nslookup -type=a -timeout=20 unlisted.test. | sed -n "s/.*: NXDOMAIN/unlisted=refused/p"
+	! grep -q 127.0.0.11 /etc/resolv.conf || nslookup -type=a -timeout=20 unlisted.test. | sed -n "s/.*: NXDOMAIN/unlisted=refused/p"
 	echo end=yes'
 
 setup() {
@@ -31,8 +31,8 @@ setup() {
 	: >$WORK/failures
 	rm -rf "${AUDIT_LOG%/*}"
 	SPEC=$(docker_spec sh -c "$REPORT; exec probe pause")
-	# Nothing listens at this one's resolver, so only a gateway can answer it.
-	install -D -m 644 /dev/stdin $NAMED_FILES/resolv.conf <<<"nameserver 127.0.0.53"
+	# No Docker listens at this one's resolver, so only a gateway can answer it.
+	install -D -m 644 /dev/stdin $NAMED_FILES/resolv.conf <<<"nameserver 127.0.0.11"
 	NAMED_SPEC=$(jq -c --arg file $NAMED_FILES/resolv.conf \
 		'(.mounts[] | select(.destination == "/etc/resolv.conf")).source = $file' <<<"$SPEC")
 	PROCESS=$(jq -c --arg script "$REPORT" '.args = ["sh", "-c", $script] | del(.oomScoreAdj)' \

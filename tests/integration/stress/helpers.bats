@@ -5,7 +5,8 @@
 source "$BATS_TEST_DIRNAME/lane.bash"
 
 # Puts a script in each program's place. Where $FAULTY is the program's role, it runs under strace
-# with $STRACE_FLAGS; and it keeps its pid, which the engine may be watching.
+# with $STRACE_FLAGS; and it keeps its pid, which the engine may be watching. A keeper counts on
+# starting with its signals blocked, which a shell undoes.
 setup_file() {
 	local name real=/run/runtier-test/real
 	mkdir -p $real
@@ -13,8 +14,9 @@ setup_file() {
 		cp "${PROBE%/*}/$name" $real
 		install -m 755 /dev/stdin $real/$name.script <<-EOF
 			#!/bin/bash
-			[[ \$1 == "\$FAULTY" ]] || exec $real/$name "\$@"
-			exec strace --daemonize --follow-forks --detach-on=execve --quiet=attach \$STRACE_FLAGS $real/$name "\$@"
+			[[ \$1 == "\$FAULTY" ]] || exec env --block-signal $real/$name "\$@"
+			exec env --block-signal strace --daemonize --follow-forks --detach-on=execve --quiet=attach \\
+				\$STRACE_FLAGS $real/$name "\$@"
 		EOF
 		mount --bind $real/$name.script "${PROBE%/*}/$name"
 	done

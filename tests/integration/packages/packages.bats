@@ -31,7 +31,8 @@ files_of() {
 }
 
 @test "rpmlint finds no error in the rpms" {
-	run rpmlint --rpmlintrc "$SOURCE/packaging/rpm/runtier.rpmlintrc" "$PACKAGES"/*.rpm
+	# It checks spelling only where a dictionary is installed.
+	run rpmlint --ignore-unused-rpmlintrc --rpmlintrc "$SOURCE/packaging/rpm/runtier.rpmlintrc" "$PACKAGES"/*.rpm
 	assert_success
 	assert_contains " 0 errors"
 }
@@ -78,7 +79,7 @@ files_of() {
 		assert_contains "$page - " "SEE ALSO"
 		assert_equal "${stderr-}" ""
 	done
-	assert_contains no_new_privs egress.dns
+	assert_contains no_new_privs egress.mode
 }
 
 @test "the rpm installs into a scratch root, and its programs run" {

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -29,6 +30,24 @@ bool spawn_exec(const struct strv *argv, struct error *err)
 {
 	execv(argv->items[0], (char *const *)argv->items);
 	return error_errno(err, "cannot run %s", argv->items[0]);
+}
+
+/* The mount is in no namespace, and goes with the exec. A script cannot be started from it. */
+static void exec_read_only(const struct strv *argv)
+{
+	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
+	AUTO_CLOSE int fd =
+	        open_tree(AT_FDCWD, argv->items[0], OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	if (fd >= 0 && mount_setattr(fd, "", AT_EMPTY_PATH, &read_only, sizeof(read_only)) == 0)
+		fexecve(fd, (char *const *)argv->items, environ);
+}
+
+bool spawn_become(const struct spawn *spawn, struct error *err)
+{
+	if (spawn->read_only)
+		exec_read_only(spawn->argv);
+	return spawn_exec(spawn->argv, err);
 }
 
 /* Socket activation names the process that the descriptors are for. */
@@ -60,7 +79,7 @@ static _Noreturn void run_child(const struct child *child, int report)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == child->parent &&
 	    (!child->spawn->output || redirect(child)) &&
 	    sigprocmask(SIG_SETMASK, &child->old_mask, NULL) == 0)
-		spawn_exec(child->spawn->argv, &err);
+		spawn_become(child->spawn, &err);
 
 	int code = errno;
 

@@ -17,6 +17,8 @@ struct spawn {
 	 */
 	struct buffer *output;
 	struct buffer *errors;
+
+	bool read_only; /* Starts it from a read-only mount of its program, if one can be made. */
 };
 
 /* What waitpid gave, as a shell would report it. */
@@ -25,5 +27,6 @@ int spawn_status(int wait_status);
 /* Returns that status, or -1. The child dies with the caller. */
 int spawn_wait(struct arena *arena, const struct spawn *spawn, struct error *err);
 
-/* Becomes the program, or returns false. */
+/* These become the program, or return false. */
 bool spawn_exec(const struct strv *argv, struct error *err);
+bool spawn_become(const struct spawn *spawn, struct error *err);

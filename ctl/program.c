@@ -34,7 +34,9 @@ static const char *capture(struct arena *arena, const struct strv *argv, int fai
                            struct error *err)
 {
 	struct buffer output, errors;
-	int status = spawn_wait(arena, &(struct spawn){ argv, TIMEOUT_MS, &output, &errors }, err);
+	int status = spawn_wait(
+	        arena, &(struct spawn){ argv, TIMEOUT_MS, .output = &output, .errors = &errors },
+	        err);
 
 	if (status < 0)
 		return NULL;

@@ -41,7 +41,9 @@ static _Noreturn void run_child(struct arena *arena, const struct strv *argv, in
 	struct error err;
 
 	if (!leave_pod(arena, &err) ||
-	    spawn_wait(arena, &(struct spawn){ argv, timeout_ms, &output, &errors }, &err) < 0)
+	    spawn_wait(arena,
+	               &(struct spawn){ argv, timeout_ms, .output = &output, .errors = &errors },
+	               &err) < 0)
 		dprintf(said, "%s", err.text);
 	else
 		dprintf(said, "%s", output.size ? output.data : errors.data);

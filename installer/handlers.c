@@ -140,7 +140,9 @@ static bool restart_if_owed(const struct values *values, struct error *err)
 	puts("Restarting containerd.");
 
 	int status = spawn_wait(
-	        arena, &(struct spawn){ &argv, RESTART_TIMEOUT_MS, &output, &errors }, err);
+	        arena,
+	        &(struct spawn){ &argv, RESTART_TIMEOUT_MS, .output = &output, .errors = &errors },
+	        err);
 
 	if (status > 0)
 		error_set(err, "\"%s\" exited with status %d: %.500s",

@@ -57,16 +57,16 @@ int runtime_call(struct call *call, struct error *err)
 
 int runtime_run(const struct call *call, const struct strv *argv, struct error *err)
 {
+	struct spawn spawn = { argv, call->timeout_ms, call->output, call->errors,
+		               call->read_only };
 	int status = -1;
 
 	if (setenv(NODE_NESTING_VARIABLE, "1", 1) < 0)
 		error_errno(err, "cannot set the runtime's environment");
 	else if (call->last)
-		spawn_exec(argv, err);
+		spawn_become(&spawn, err);
 	else
-		status = spawn_wait(
-		        call->arena,
-		        &(struct spawn){ argv, call->timeout_ms, call->output, call->errors }, err);
+		status = spawn_wait(call->arena, &spawn, err);
 	if (status < 0)
 		error_rule(err, "runtime");
 	return status;

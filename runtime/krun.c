@@ -22,7 +22,8 @@ static bool check_program(struct arena *arena, const char *path, struct error *e
 	const struct strv argv = STRV(path, "--version");
 	struct buffer output;
 
-	if (spawn_wait(arena, &(struct spawn){ &argv, VERSION_TIMEOUT_MS, &output, NULL }, err) < 0)
+	if (spawn_wait(arena, &(struct spawn){ &argv, VERSION_TIMEOUT_MS, .output = &output },
+	               err) < 0)
 		return false;
 
 	struct strv words = strv_split(arena, output.data, " \n");

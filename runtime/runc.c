@@ -82,6 +82,11 @@ static bool crun_stage(struct stage *stage, const struct record *record, const s
 
 int crun_call(struct call *call, struct error *err)
 {
+	enum verb verb = call->command.verb;
+
+	/* It would start again for these too, although they take it into no container. */
+	call->read_only = verb == VERB_START || verb == VERB_STATE || verb == VERB_KILL ||
+	                  verb == VERB_DELETE;
 	options_drop(call->arena, &call->command.globals, "criu");
 	options_drop(call->arena, &call->command.globals, "log-level");
 	if (text_is(options_value(&call->command.globals, "rootless"), "auto"))

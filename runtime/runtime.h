@@ -27,6 +27,7 @@ struct call {
 	bool last;                      /* Nothing is left to do, so the runtime may replace us. */
 	int timeout_ms;                 /* As in struct spawn. */
 	struct buffer *output, *errors; /* Likewise. */
+	bool read_only;                 /* Likewise. */
 };
 
 struct runtime_check {

@@ -150,7 +150,9 @@ bool trial_run(const struct trial *trial, const struct strv *args, int network, 
 	if (!write_spec(trial, id, args, network, err))
 		return false;
 
-	int status = spawn_wait(arena, &(struct spawn){ &run, TIMEOUT_MS, &output, &errors }, err);
+	int status = spawn_wait(
+	        arena, &(struct spawn){ &run, TIMEOUT_MS, .output = &output, .errors = &errors },
+	        err);
 
 	if (status != 0)
 		spawn_wait(arena,

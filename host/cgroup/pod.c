@@ -31,8 +31,10 @@ static bool tell_systemd(struct arena *arena, const char *slice, int64_t cap, st
 	        node_is_rootless() ? "--user" : "--system", "set-property", "--runtime", "--",
 	        slice, arena_printf(arena, "TasksMax=%" PRId64, cap));
 	struct buffer output, errors;
-	int status = spawn_wait(
-	        arena, &(struct spawn){ &argv, SYSTEMCTL_TIMEOUT_MS, &output, &errors }, err);
+	int status = spawn_wait(arena,
+	                        &(struct spawn){ &argv, SYSTEMCTL_TIMEOUT_MS, .output = &output,
+	                                         .errors = &errors },
+	                        err);
 
 	if (status > 0)
 		error_set(err, "systemctl could not cap %s: %.300s", slice, errors.data);

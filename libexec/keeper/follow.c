@@ -50,7 +50,7 @@ static void signal_process(const struct keeper *shared, int signal_number)
 	if (keeper.guest_pid)
 		strv_add_all(arena, &argv, "--pid", keeper.guest_pid, NULL);
 	strv_add_all(arena, &argv, keeper.id, arena_printf(arena, "%d", signal_number), NULL);
-	spawn_wait(arena, &(struct spawn){ &argv, KILL_TIMEOUT_MS, &ignored, NULL }, &err);
+	spawn_wait(arena, &(struct spawn){ &argv, KILL_TIMEOUT_MS, .output = &ignored }, &err);
 }
 
 static bool comes_from_terminal(const struct signalfd_siginfo *info)

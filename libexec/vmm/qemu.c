@@ -6,7 +6,13 @@
 #include <stdio.h>
 #include <time.h>
 
-#define KERNEL_LINE "console=ttyS0 quiet loglevel=1 reboot=t panic=-1"
+/*
+ * The guest needs no self-tests of ciphers and no tracer. crun would take a program on tmpfs for a
+ * memfd that is not sealed, and start again twice.
+ */
+#define KERNEL_LINE                                                                                \
+	"console=ttyS0 quiet loglevel=1 reboot=t panic=-1 cryptomgr.notests "                      \
+	"initcall_blacklist=init_kprobe_trace rootfstype=ramfs"
 #define USER_NETWORK "user,id=net,net=" NET4_PREFIX ",host=" NET4_GATEWAY
 
 static const char *const fixed[][2] = {

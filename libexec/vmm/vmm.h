@@ -40,7 +40,7 @@ void network_forward(const struct network *network, struct ports *ports, int mon
 struct qemu_command {
 	size_t count;
 	const char *argv[64];
-	char memory[96], cpus[16], kernel_line[160];
+	char memory[96], cpus[16], kernel_line[256];
 };
 
 /* QEMU is to have virtiofsd, the link and its monitor on descriptors 3, 4 and 5. */

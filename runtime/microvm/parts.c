@@ -30,8 +30,9 @@ static int run_tool(struct arena *arena, const struct strv *argv, struct buffer 
                     struct error *err)
 {
 	struct buffer errors;
-	int status =
-	        spawn_wait(arena, &(struct spawn){ argv, TOOL_TIMEOUT_MS, output, &errors }, err);
+	int status = spawn_wait(
+	        arena,
+	        &(struct spawn){ argv, TOOL_TIMEOUT_MS, .output = output, .errors = &errors }, err);
 
 	if (status > 0)
 		error_set(err, "%s says: %.*s", path_base(argv->items[0]),

@@ -37,7 +37,7 @@ until_up() {
 	done
 }
 
-# The VM that the policy's 256 MiB makes, with no devices, and echo for an init.
+# bare_boot [KERNEL_OPTION...]: the VM that the policy's 256 MiB makes, with no devices, and echo for an init.
 bare_boot() {
 	local khz
 	khz=$(awk '/^cpu MHz/ { printf "%d", $4 * 1000; exit }' /proc/cpuinfo)
@@ -45,8 +45,10 @@ bare_boot() {
 		-machine microvm,memory-backend=memory,rtc=on -accel tcg,tb-size=128 -cpu max \
 		-object memory-backend-memfd,id=memory,share=on,size=360M -serial stdio \
 		-kernel "$(guest_kernel)" -initrd "$TMPDIR/initramfs" \
-		-append "console=ttyS0 quiet loglevel=1 reboot=t panic=-1 tsc_early_khz=$khz rdinit=/echo -- up"
+		-append "console=ttyS0 quiet loglevel=1 reboot=t panic=-1 tsc_early_khz=$khz $* rdinit=/echo -- up"
 }
+
+tuned_boot() { bare_boot cryptomgr.notests initcall_blacklist=init_kprobe_trace rootfstype=ramfs; }
 
 our_boot() {
 	write_bundle "$BUNDLE" "$ID" "$spec"
@@ -61,6 +63,7 @@ group_microvm() {
 	install /bin/busybox "$TMPDIR/echo"
 	cpio --directory "$TMPDIR" --quiet --create --format newc <<<echo >"$TMPDIR/initramfs"
 	spec=$(joining vm 3 | jq -c '.process.args = ["echo", "up"]')
-	interleave $((ROUNDS / 5 + 1)) our_boot bare_boot
+	interleave $((ROUNDS / 5 + 1)) our_boot bare_boot tuned_boot
 	row "An emulated microVM's first output, over a bare boot's" ms our_boot bare_boot 1.2
+	row "The same, over a bare boot with runtier's kernel options" ms our_boot tuned_boot
 }

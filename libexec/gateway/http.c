@@ -19,6 +19,11 @@ struct head {
 	bool parsed, ended;
 };
 
+struct body {
+	struct http_reader *reader;
+	const char *checked; /* How far the bytes between its data have been checked. */
+};
+
 static bool is(struct span span, const char *word)
 {
 	return span.size == strlen(word) && strncasecmp(span.at, word, span.size) == 0;
@@ -121,6 +126,17 @@ static bool check_url(const struct head *head)
 	       (url.size == end || url.at[end] == '/');
 }
 
+/* The library takes any bytes for "TTP/", and a tab for part of a URL. */
+static bool has_plain_first_line(const struct head *head)
+{
+	const char *rest = head->url.at + head->url.size;
+
+	for (size_t i = 0; i < head->url.size; i++)
+		if ((unsigned char)head->url.at[i] <= ' ')
+			return false;
+	return strncmp(rest, " HTTP/1.", strlen(" HTTP/1.")) == 0;
+}
+
 static bool check_head(const http_parser *parser, const struct head *head, struct http_part *part)
 {
 	if (!head->parsed || parser->method == HTTP_CONNECT || parser->http_major != 1 ||
@@ -129,7 +145,7 @@ static bool check_head(const http_parser *parser, const struct head *head, struc
 	if (head->hosts > 1 || (head->hosts && !read_authority(head->host, part->host)))
 		return false;
 	part->opens_websocket = head->websockets;
-	return check_url(head);
+	return check_url(head) && has_plain_first_line(head);
 }
 
 static bool has_failed(const http_parser *parser)
@@ -166,23 +182,54 @@ static struct http_part read_head(struct http_reader *reader, char *bytes, size_
 	else if (check_head(parser, &head, &part))
 		part.kind = HTTP_PART_HEAD;
 	reader->in_body = part.kind == HTTP_PART_HEAD && !head.ended;
+	reader->owed = '\0';
 	return part;
+}
+
+/* The library takes any bytes for the CR LF around a chunk, where a server might not. */
+static bool check_framing(struct body *body, const char *end)
+{
+	for (char *owed = &body->reader->owed; body->checked < end; body->checked++) {
+		char byte = *body->checked;
+
+		if (*owed ? byte != *owed : byte == '\n')
+			return false;
+		*owed = byte == '\r' ? '\n' : '\0';
+	}
+	return true;
+}
+
+static int on_data(http_parser *parser, const char *at, size_t size)
+{
+	struct body *body = parser->data;
+
+	if (!check_framing(body, at))
+		return -1;
+	body->checked = at + size;
+	body->reader->owed = '\r';
+	return 0;
+}
+
+static int on_body_end(http_parser *parser)
+{
+	((struct body *)parser->data)->reader->in_body = false;
+	http_parser_pause(parser, 1);
+	return 0;
 }
 
 static struct http_part read_body(struct http_reader *reader, const char *bytes, size_t size)
 {
-	static const http_parser_settings settings = { .on_message_complete = on_end };
-	struct head head = { 0 };
+	static const http_parser_settings settings = { .on_body = on_data,
+		                                       .on_message_complete = on_body_end };
+	struct body body = { reader, bytes };
 
-	reader->parser.data = &head;
+	reader->parser.data = &body;
 
 	size_t read = http_parser_execute(&reader->parser, &settings, bytes, size);
+	bool good = !has_failed(&reader->parser) && read > 0 && check_framing(&body, bytes + read);
 
 	reader->parser.data = NULL;
-	reader->in_body = !head.ended;
-	return (struct http_part){ has_failed(&reader->parser) || read == 0 ? HTTP_PART_BAD
-		                                                            : HTTP_PART_BODY,
-		                   .size = read };
+	return (struct http_part){ good ? HTTP_PART_BODY : HTTP_PART_BAD, .size = read };
 }
 
 struct http_part http_read(struct http_reader *reader, char *bytes, size_t size)

@@ -12,6 +12,7 @@
 struct http_reader {
 	http_parser parser;
 	bool in_body;
+	char owed; /* In a body, the CR or LF that must come next unless data does; or 0. */
 };
 
 struct http_part {

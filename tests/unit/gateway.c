@@ -137,6 +137,24 @@ Test(http, a_body_is_no_request_and_hides_none)
 	expect_requests(POST "Transfer-Encoding: chunked\r\n\r\nzz\r\n" NEXT, "a.test BAD");
 }
 
+Test(http, chunks_that_a_server_could_end_elsewhere_are_refused)
+{
+	static const char *const bodies[] = {
+		"1\r\nxyz0\r\n\r\n",  "1\r\nx\n\n0\r\n\r\n",
+		"1\rxy\r\n0\r\n\r\n", "1;a\nb\r\nx\r\n0\r\n\r\n",
+		"0\r\n\rx",           "0\r\nA: b\n\r\n",
+	};
+
+	for (size_t i = 0; i < LENGTH(bodies); i++)
+		expect_requests(arena_printf(test_arena(),
+		                             POST "Transfer-Encoding: chunked\r\n\r\n%s" NEXT,
+		                             bodies[i]),
+		                "a.test BAD");
+	expect_requests(POST "Transfer-Encoding: chunked\r\n\r\n"
+	                     "2;a=b\r\n\n\r\r\n0\r\nA: b\r\n\r\n" NEXT,
+	                "a.test b.test");
+}
+
 Test(http, a_head_that_a_server_could_read_otherwise_is_refused)
 {
 	static const char *const heads[] = {
@@ -153,6 +171,9 @@ Test(http, a_head_that_a_server_could_read_otherwise_is_refused)
 		"CONNECT b.test:443 HTTP/1.1\r\nHost: a.test\r\n\r\n",
 		"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
 		"SSH-2.0-OpenSSH\r\n",
+		"GET / Hst\r\n1.1\r\nHost: a.test\r\n\r\n",
+		"GET / HXXP/1.1\r\nHost: a.test\r\n\r\n",
+		"GET /a\tb HTTP/1.1\r\nHost: a.test\r\n\r\n",
 		POST "Content-Length: 1\r\nContent-Length: 2\r\n\r\n",
 		POST "Content-Length: 1\r\nTransfer-Encoding: chunked\r\n\r\n",
 		POST "Transfer-Encoding: gzip, chunked\r\n\r\n",

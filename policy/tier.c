@@ -79,7 +79,8 @@ static bool key_runtimes(const struct key *key, const struct json *value, void *
 	if (key_text(key, value, &name, err))
 		strv_add(value->arena, &names, name);
 	else if (!key_texts(key, value, &names, err) || names.count == 0)
-		return error_set(err, "must be a runtime's name, or a list such as [\"crun\", \"runc\"]");
+		return error_set(
+		        err, "must be a runtime's name, or a list such as [\"crun\", \"runc\"]");
 	*(struct strv *)field = names;
 	return true;
 }

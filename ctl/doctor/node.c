@@ -193,10 +193,13 @@ static void check_speed(const struct doctor *doctor)
 	    !text_is(runtime_choose(policy, standard)->runtime, "runc"))
 		return;
 	doctor_pass(doctor, "speed",
-	            arena_printf(doctor->arena, "standard runs on runc, and would start faster on crun, which is %s; %s",
+	            arena_printf(doctor->arena,
+	                         "standard runs on runc, and would start faster on crun, "
+	                         "which is %s; %s",
 	                         installed ? "installed" : "not installed",
 	                         preferred ? "the policy prefers it already"
-	                                   : "to prefer it, set \"runtime\": [\"crun\", \"runc\"] under tiers.standard"));
+	                                   : "to prefer it, set \"runtime\": [\"crun\", \"runc\"] "
+	                                     "under tiers.standard"));
 }
 
 void doctor_check_node(const struct doctor *doctor)

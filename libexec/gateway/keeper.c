@@ -14,7 +14,7 @@
 /* A workload that can crash its gateway cannot make it start more often than this. */
 #define RESTART_INTERVAL_MS 250
 
-/* The kernel goes on sending what a workload wrote just before it ended, so the gateway does too. */
+/* The kernel goes on sending what a workload wrote before it ended, so the gateway does too. */
 #define LINGER_MS 1000
 
 enum {

@@ -1,5 +1,5 @@
 # Work on files under gVisor, and a microVM's start. Sourced by tests/bench/run.
-# shellcheck disable=SC2154,SC2317 # it sets $default and $DISK; contenders are called by name
+# shellcheck disable=SC2153,SC2154,SC2317 # it sets $default, $DISK and $ROOT; contenders are called by name
 
 # shellcheck source=tests/integration/microvm/microvm.bash
 source "$RUNTIER_TOP/tests/integration/microvm/microvm.bash"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # runtierctl doctor.
+# shellcheck disable=SC2030,SC2031 # each test has its own $output
 
 load ../lib/harness
 load ctl

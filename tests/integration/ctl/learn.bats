@@ -7,6 +7,7 @@ load ctl
 load log
 
 DROP_INS=${POLICY%/*}/policy.d
+# shellcheck disable=SC2034 # log.bash reads it
 PROFILE=learn
 
 setup() { start_log; }

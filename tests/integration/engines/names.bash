@@ -103,4 +103,7 @@ keeper_pid() { pgrep --oldest --full "runtier-gateway keep [0-9]+ $id"; }
 # never_left TEXT: the resolver heard no query with it.
 never_left() { ! grep -i -- "$1" $SITES/queries || fail "a query for $1 has left"; }
 
-blocked_by_runtier() { echo "403 runtier blocked this request to $1: ${2:-the container\'s egress does not allow it}." | tr -d '\\'; }
+blocked_by_runtier() {
+	local usual="the container's egress does not allow it"
+	echo "403 runtier blocked this request to $1: ${2:-$usual}."
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Egress by name in pods. The test stands in for the cluster's DNS, and for kube-proxy.
-# shellcheck disable=SC2016 # scripts for jq
+# shellcheck disable=SC2016,SC2034,SC2153 # scripts for jq; variables that are shared with names.bash
 
 load ../engines/names
 load pods
@@ -99,10 +99,10 @@ unknown() { echo "$1: bad address '$1'"; }
 	local tenant other
 	for tenant in a b; do
 		other=${NEIGHBOUR[$tenant]}
-		gets $tenant "$(unknown web.names-$other)" "$(unknown web.names-$other.svc.cluster.local)" \
+		gets $tenant "$(unknown "web.names-$other")" "$(unknown "web.names-$other.svc.cluster.local")" \
 			"$(unknown theirs)" "$(unknown outside)" "${SERVICE[$other]}"{," web"," theirs"}": $BLOCKED" \
 			"${SERVICE[$other]} web.names-$tenant.svc.cluster.local: $BLOCKED" \
-			"$(field names-$other/web .status.podIP):8080: Connection refused"
+			"$(field "names-$other/web" .status.podIP):8080: Connection refused"
 		run inside names-$tenant/client nc "${SERVICE[$other]}" 8080 <<<$'GET / HTTP/1.0\r\n\r'
 		refute_contains "site of"
 	done
@@ -125,15 +125,15 @@ has_exited() { [[ $(audit "map(select(.event == \"exit\" and .pod.name == \"clie
 	(.pod.namespace | startswith(\"names-\")))) | length") == 2 ]]; }
 
 @test "a pod's blocked and exit lines have its name, and its container's exit line the image" {
-	local tenant lines
+	local tenant its
 	delete_pods
 	wait_until "$PATIENCE" has_exited
 	for tenant in a b; do
-		lines="map(select(.pod.namespace == \"names-$tenant\" and .pod.name == \"client\"))[]"
-		run audit "$lines | select(.event == \"blocked\") | \"\(.kind) \(.target)\""
+		its="map(select(.pod.namespace == \"names-$tenant\" and .pod.name == \"client\"))[]"
+		run audit "$its | select(.event == \"blocked\") | \"\(.kind) \(.target)\""
 		assert_found "name "{other.test,neighbour.test:80,"web.names-${NEIGHBOUR[$tenant]}.svc.cluster.local"} \
 			"name theirs.names-$tenant.svc.cluster.local" "address ${SERVICE[${NEIGHBOUR[$tenant]}]}:8080"
-		run audit "$lines | select(.event == \"exit\" and (.pod.sandbox | not)) | \"\(.name) \(.image)\""
+		run audit "$its | select(.event == \"exit\" and (.pod.sandbox | not)) | \"\(.name) \(.image)\""
 		assert_equal "$output" "main $IMAGE"
 	done
 }

@@ -57,6 +57,7 @@ teardown_file() { node_is_down || on_node systemctl stop kubelet; }
 
 # containerd serves kubectl port-forward by connecting to localhost in the pod's network namespace.
 @test "a port-forward reaches a server in an untrusted pod" {
+	# shellcheck disable=SC2016 # the node's shell expands it
 	run on_node sh -c 'nsenter --net=$(ls -t /run/netns/cni-* | head -n 1) /images/rootfs/bin/busybox nc 127.0.0.1 8080 </dev/null'
 	assert_found probe
 }

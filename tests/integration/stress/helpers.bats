@@ -12,13 +12,13 @@ setup_file() {
 	mkdir -p $real
 	for name in runtier-{keeper,gateway}; do
 		cp "${PROBE%/*}/$name" $real
-		install -m 755 /dev/stdin $real/$name.script <<-EOF
+		install -m 755 /dev/stdin "$real/$name.script" <<-EOF
 			#!/bin/bash
 			[[ \$1 == "\$FAULTY" ]] || exec env --block-signal $real/$name "\$@"
 			exec env --block-signal strace --daemonize --follow-forks --detach-on=execve --quiet=attach \\
 				\$STRACE_FLAGS $real/$name "\$@"
 		EOF
-		mount --bind $real/$name.script "${PROBE%/*}/$name"
+		mount --bind "$real/$name.script" "${PROBE%/*}/$name"
 	done
 }
 

@@ -13,8 +13,6 @@
 #define ANSWER_ROOM 32768
 #define ADD (NLM_F_ACK | NLM_F_CREATE)
 
-#define REQUEST(name) _Alignas(struct nlmsghdr) char name[LINK_REQUEST_ROOM] = ""
-
 void *link_start_request(char buffer[LINK_REQUEST_ROOM], uint16_t type, uint16_t flags,
                          size_t header_size)
 {
@@ -68,7 +66,7 @@ static void put_link(char *request, const struct link *link)
 bool link_add_pair(const struct link *own, const struct link *peer, int namespace,
                    struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct nlmsghdr *message = (void *)request;
 
 	link_start_request(request, RTM_NEWLINK, ADD | NLM_F_EXCL, sizeof(struct ifinfomsg));
@@ -92,7 +90,7 @@ bool link_add_pair(const struct link *own, const struct link *peer, int namespac
 
 bool link_delete(const char *name, struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 
 	link_start_request(request, RTM_DELLINK, NLM_F_ACK, sizeof(struct ifinfomsg));
 	put(request, IFLA_IFNAME, strnlen(name, IFNAMSIZ - 1) + 1, name);
@@ -101,7 +99,7 @@ bool link_delete(const char *name, struct error *err)
 
 bool link_set_up(int index, struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct ifinfomsg *link = link_start_request(request, RTM_SETLINK, NLM_F_ACK, sizeof(*link));
 
 	*link = (struct ifinfomsg){ .ifi_index = index, .ifi_flags = IFF_UP, .ifi_change = IFF_UP };
@@ -110,7 +108,7 @@ bool link_set_up(int index, struct error *err)
 
 bool link_add_address(int index, const struct egress_target *address, struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct ifaddrmsg *header = link_start_request(request, RTM_NEWADDR, ADD, sizeof(*header));
 
 	*header = (struct ifaddrmsg){ (uint8_t)address->family, (uint8_t)address->prefix,
@@ -123,7 +121,7 @@ bool link_add_address(int index, const struct egress_target *address, struct err
 bool link_add_route(int index, const struct link_route *route, uint8_t table,
                     const struct egress_target *source, struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct rtmsg *header =
 	        link_start_request(request, RTM_NEWROUTE, ADD | NLM_F_REPLACE, sizeof(*header));
 
@@ -148,7 +146,7 @@ bool link_add_route(int index, const struct link_route *route, uint8_t table,
 bool link_add_neighbour(int index, const struct egress_target *address, const uint8_t *mac,
                         struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct ndmsg *header =
 	        link_start_request(request, RTM_NEWNEIGH, ADD | NLM_F_REPLACE, sizeof(*header));
 
@@ -163,7 +161,7 @@ bool link_add_neighbour(int index, const struct egress_target *address, const ui
 static bool change_rule(uint16_t type, int family, uint32_t priority, uint32_t mark, uint8_t table,
                         struct error *err)
 {
-	REQUEST(request);
+	_Alignas(struct nlmsghdr) char request[LINK_REQUEST_ROOM] = "";
 	struct fib_rule_hdr *header = link_start_request(
 	        request, type, type == RTM_NEWRULE ? ADD | NLM_F_EXCL : NLM_F_ACK, sizeof(*header));
 

@@ -154,7 +154,8 @@ remove_containers() {
 	fi >/dev/null
 	[[ -f $ENGINE_DIR/containers.conf ]] || return 0
 	timeout 60 podman pod rm --all --force --time 0 >/dev/null
-	timeout 60 podman rm --all --depend --force --time 0 >/dev/null
+	# Podman 4 removes them side by side, and can trip over one that depends on another.
+	wait_until 60 timeout 60 podman rm --all --depend --force --time 0
 }
 
 stop_engines() {

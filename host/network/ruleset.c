@@ -11,10 +11,10 @@
 #define MLD2_REPORT 143
 
 /* nft's own numbers for a set's key. */
-#define TYPE_IPV4 7
-#define TYPE_IPV6 8
-#define TYPE_PROTOCOL 12
-#define TYPE_PORT 13
+#define TYPE_IPV4 7U
+#define TYPE_IPV6 8U
+#define TYPE_PROTOCOL 12U
+#define TYPE_PORT 13U
 #define TYPE_KEY(address) ((address) << 12 | TYPE_PROTOCOL << 6 | TYPE_PORT)
 
 static void accept_packet(struct nft_batch *batch)

@@ -110,8 +110,11 @@ char *egress_host_text(struct arena *arena, const struct egress_target *host)
 
 struct egress_target egress_subnet(struct egress_target target, unsigned prefix)
 {
-	for (unsigned byte = prefix / 8; byte < sizeof(target.address); byte++)
-		target.address[byte] &= byte == prefix / 8 ? (uint8_t)(0xff00 >> prefix % 8) : 0;
+	for (unsigned byte = prefix / 8; byte < sizeof(target.address); byte++) {
+		unsigned kept = byte == prefix / 8 ? 0xff00U >> prefix % 8 : 0;
+
+		target.address[byte] = (uint8_t)(target.address[byte] & kept);
+	}
 	target.prefix = prefix;
 	return target;
 }

@@ -29,7 +29,11 @@ setup_file() {
 	wait_until 120 has_logged ready=1
 }
 
-teardown_file() { stop_engines; }
+# The network's bridge would outlast Docker, and draw the traffic of a later file's.
+teardown_file() {
+	remove_containers && docker network rm net
+	stop_engines
+}
 
 has_logged() { docker logs vm | grep -qx "$1"; }
 inside() { docker exec vm "$@"; }

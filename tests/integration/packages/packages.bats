@@ -133,7 +133,7 @@ files_of() {
 	clean logrotate --force /etc/logrotate.d/runtier
 	clean docker run --rm --runtime runtier "$IMAGE" /bin/true
 	clean test -s /var/log/runtier/audit.jsonl.1
-	assert_equal "$(clean cat /var/log/runtier/audit.jsonl | jq -r .event)" create
+	assert_equal "$(clean cat /var/log/runtier/audit.jsonl | jq -r .event | xargs)" "create exit"
 }
 
 @test "purging leaves nothing behind" {

@@ -45,6 +45,12 @@ start_if_possible() {
 	fi
 }
 
+# What cannot be read has a safe stand-in: an OOM score of 0, and a home under /run.
+without_fallbacks() {
+	jq '(.process.env[] | select(startswith("HOME="))[5:]) as $home | .process.oomScoreAdj //= 0 |
+		.process.env -= ["HOME=\($home)"] | .mounts |= map(select(.destination != $home))' --sort-keys
+}
+
 faulty_create() {
 	choose "$RUNTIME-$1"
 	injecting "${@:2}" create
@@ -53,7 +59,8 @@ faulty_create() {
 	config=$(<"$BUNDLE/config.json")
 	[[ $1 != first ]] || HARDENED=${config//$ID/@ID@}
 	[[ $config == "${SPEC//@ID@/$ID}" || $config == "${HARDENED//@ID@/$ID}" ]] ||
-		fail "config.json is neither as it came nor hardened: $config"
+		diff <(without_fallbacks <<<"${HARDENED//@ID@/$ID}") <(without_fallbacks <<<"$config") ||
+		fail "config.json is neither as it came nor hardened"
 	start_if_possible
 	remove
 }

@@ -1,4 +1,5 @@
 #include "base/fds.h"
+#include "base/file.h"
 #include "libexec/guest/guest.h"
 #include "runtime/microvm/layout.h"
 
@@ -53,56 +54,69 @@ static void make_pipes(struct pipes *pipes)
 	}
 }
 
-static _Noreturn void exec_crun(const struct process *process, const char *document,
-                                const struct pipes *pipes)
+static bool run_crun(const char *const *argv, const struct pipes *pipes)
 {
-	bool is_exec = process->session > 0;
-	const char *argv[] = {
-		GUEST_CRUN,
-		is_exec ? "exec" : "run",
-		is_exec ? "--process" : "--config",
-		document,
-		"--detach",
-		"--pid-file",
-		PID_FILE,
-		process->terminal ? "--console-socket=" CONSOLE_SOCKET : "--",
-		CONTAINER,
-		NULL,
-	};
-	sigset_t none;
+	int status = -1;
+	pid_t crun = fork();
 
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	for (int fd = 0; fd < 3; fd++)
-		dup2(pipes->theirs[fd], fd);
-	execv(argv[0], (char **)argv);
-	perror(argv[0]);
-	_exit(1);
+	if (crun == 0) {
+		sigset_t none;
+
+		sigemptyset(&none);
+		sigprocmask(SIG_SETMASK, &none, NULL);
+		for (int fd = 0; fd < 3; fd++)
+			dup2(pipes->theirs[fd], fd);
+		execv(argv[0], (char **)argv);
+		perror(argv[0]);
+		_exit(1);
+	}
+	if (crun > 0)
+		waitpid(crun, &status, 0);
+	return status == 0;
+}
+
+static pid_t read_pid_file(void)
+{
+	AUTO_CLOSE int fd = must(open(PID_FILE, O_RDONLY | O_CLOEXEC), "open crun's pid file");
+	char pid[16] = "";
+
+	must((int)read(fd, pid, sizeof(pid) - 1), "read crun's pid file");
+	return (pid_t)strtol(pid, NULL, 10);
+}
+
+/*
+ * For as long as the VM lasts. Some kernels crash if a virtiofs submount goes while its files are
+ * still being released, as it would when the workload ends.
+ */
+static void hold_mounts(pid_t pid)
+{
+	char path[PATH_SIZE];
+
+	snprintf(path, sizeof(path), "/proc/%d/ns/mnt", pid);
+	must(open(path, O_RDONLY | O_CLOEXEC), "hold the workload's mounts");
 }
 
 /* crun detaches, which leaves the process to us. Returns its pid, or 0. */
-static pid_t run_crun(const struct process *process, const struct pipes *pipes)
+static pid_t start_with_crun(const struct process *process, const struct pipes *pipes)
 {
-	char document[PATH_SIZE], pid[16] = "";
-	int status = -1;
+	const char *console = process->terminal ? "--console-socket=" CONSOLE_SOCKET : "--";
+	char document[PATH_SIZE];
 
 	document_path(process, document);
 
-	pid_t crun = fork();
+	const char *create[] = { GUEST_CRUN, "create", "--config", document, "--pid-file",
+		                 PID_FILE,   console,  CONTAINER,  NULL };
+	const char *start[] = { GUEST_CRUN, "start", CONTAINER, NULL };
+	const char *exec[] = { GUEST_CRUN,   "exec",   "--process", document,  "--detach",
+		               "--pid-file", PID_FILE, console,     CONTAINER, NULL };
+	bool is_exec = process->session > 0;
+	pid_t pid = run_crun(is_exec ? exec : create, pipes) ? read_pid_file() : 0;
 
-	if (crun == 0)
-		exec_crun(process, document, pipes);
-	if (crun > 0)
-		waitpid(crun, &status, 0);
 	unlink(document);
-	if (status != 0)
-		return 0;
-
-	int fd = must(open(PID_FILE, O_RDONLY | O_CLOEXEC), "open crun's pid file");
-
-	must((int)read(fd, pid, sizeof(pid) - 1), "read crun's pid file");
-	close(fd);
-	return (pid_t)strtol(pid, NULL, 10);
+	if (is_exec || pid == 0)
+		return pid;
+	hold_mounts(pid);
+	return run_crun(start, pipes) ? pid : 0;
 }
 
 static int listen_for_terminal(void)
@@ -147,7 +161,7 @@ static void launch(struct process *process)
 	int listener = process->terminal ? listen_for_terminal() : -1;
 
 	make_pipes(&pipes);
-	process->pid = run_crun(process, &pipes);
+	process->pid = start_with_crun(process, &pipes);
 	if (process->terminal) {
 		if (process->pid > 0)
 			take_terminal(listener, &pipes);

@@ -7,11 +7,12 @@
 #include <time.h>
 
 /*
- * The guest needs no self-tests of ciphers and no tracer. crun would take a program on tmpfs for a
- * memfd that is not sealed, and start again twice.
+ * A fault in its kernel ends the guest, which might otherwise hang. It needs no self-tests of
+ * ciphers and no tracer. crun would take a program on tmpfs for a memfd that is not sealed, and
+ * start again twice.
  */
 #define KERNEL_LINE                                                                                \
-	"console=ttyS0 quiet loglevel=1 reboot=t panic=-1 cryptomgr.notests "                      \
+	"console=ttyS0 quiet loglevel=1 reboot=t panic=-1 oops=panic cryptomgr.notests "           \
 	"initcall_blacklist=init_kprobe_trace rootfstype=ramfs"
 #define USER_NETWORK "user,id=net,net=" NET4_PREFIX ",host=" NET4_GATEWAY
 

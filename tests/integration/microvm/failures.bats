@@ -137,3 +137,18 @@ HELLO='\0\0\0\0\1\0\0\0'
 	assert_failure
 	assert_contains stale "$kernel" "runtierctl configure microvm"
 }
+
+@test "a workload that ends with files open on a volume ends its VM" {
+	local volume=$BATS_TEST_TMPDIR/volume
+	mkdir -m 777 "$volume"
+	# shellcheck disable=SC2016 # the guest's shell and jq expand them
+	{
+		edit_spec "$BUNDLE" '.process.args = ["sh", "-c", $script]' \
+			--arg script 'for fd in $(seq 100 400); do eval "exec $fd>/mnt/$fd"; done; exit 7'
+		edit_spec "$BUNDLE" --arg source "$volume" \
+			'.mounts += [{destination: "/mnt", type: "bind", $source, options: ["rbind"]}]'
+	}
+	run timeout --signal KILL 120 "$RUNTIER" --tier untrusted run --bundle "$BUNDLE" vm </dev/null
+	assert_status 7
+	assert_equal "$(find "$volume" -type f | wc -l)" 301
+}

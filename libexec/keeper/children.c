@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,12 +23,14 @@ void children_exec(const struct strv *argv)
 /* It stops at the one that is wanted: the next may be a sandbox, whose status is wanted later. */
 int children_reap(pid_t wanted)
 {
+	pid_t ended;
 	int status;
 
-	for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+	while ((ended = waitpid(-1, &status, WNOHANG)) > 0)
 		if (ended == wanted)
 			return spawn_status(status);
-	return -1;
+	/* The signal that told of its end does not come twice. */
+	return ended < 0 && errno != ECHILD ? KEEPER_FAILED : -1;
 }
 
 void children_outlive(void)

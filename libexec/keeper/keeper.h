@@ -69,7 +69,10 @@ void control_signal_foreground(const struct keeper *keeper, int signal_number);
 /* In a new child: becomes the program, with no signal blocked. */
 _Noreturn void children_exec(const struct strv *argv);
 
-/* Reaps those that have ended. Returns the status of `wanted` if it is among them, and else -1. */
+/*
+ * Reaps those that have ended. Returns the status of `wanted` if it is among them, KEEPER_FAILED if
+ * there is no telling, and else -1.
+ */
 int children_reap(pid_t wanted);
 
 /* Reaps until none is left; the second kills them first, and whatever they leave to us. */

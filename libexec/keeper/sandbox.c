@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -37,10 +38,14 @@ static int await_child(const struct keeper *keeper, pid_t child, int target)
 
 static int create(struct keeper *keeper, struct error *err)
 {
-	pid_t child = fork();
+	pid_t minder = getpid(), child = fork();
 
-	if (child == 0)
-		children_exec(&keeper->runsc);
+	if (child == 0) {
+		/* If both halves were killed, it would go on to make what nobody deletes. */
+		if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == minder)
+			children_exec(&keeper->runsc);
+		_exit(KEEPER_FAILED);
+	}
 
 	AUTO_CLOSE int runsc = child < 0 ? -1 : process_open(child);
 

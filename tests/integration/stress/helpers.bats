@@ -29,7 +29,8 @@ has_settled() { has_reported || [[ $(runtier state "$ID") != *'"running"'* ]]; }
 # The fault may come at any time, so the container may end at any time.
 faulty_life() {
 	local trace=$WORK/trace-$BASHPID
-	choose "$FAULTY-$1" "$NAMED_SPEC"
+	# runsc takes an id for a prefix, so none may begin another.
+	choose "$FAULTY-$1-x" "$NAMED_SPEC"
 	[[ $2 != all ]] || trace=$WORK/trace
 	export STRACE_FLAGS="--output $trace"
 	[[ $2 == all ]] || STRACE_FLAGS+=" --trace $2 --inject $2:$4:when=$3"

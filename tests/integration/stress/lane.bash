@@ -142,10 +142,12 @@ assert_confined() {
 
 # Prints those of the container's keepers and its gateway that have more than they should.
 unshed_helpers() {
-	local pid
+	local pid keeper
+	# The gateway is a fork of its keeper, and the names that they take are only for show.
+	keeper=$(pgrep --oldest --full "^[^ ]*runtier-gateway keep [0-9]+ $ID ") || keeper=none
 	for pid in $(pgrep --full "^[^ ]*runtier-(keeper|gateway) [a-z]+ [0-9]+ $ID "); do
-		awk '{ has[$1] = $2 } END {
-			most = has["Name:"] == "runtier-gateway" ? "^0+$" : "^0+(0|20|1000)$" # CAP_KILL, CAP_NET_ADMIN
+		awk -v keeper="$keeper" '{ has[$1] = $2 } END {
+			most = has["PPid:"] == keeper ? "^0+$" : "^0+(0|20|1000)$" # CAP_KILL, CAP_NET_ADMIN
 			if (NR && has["State:"] != "Z" && (has["Uid:"] != 65533 || has["Seccomp:"] != 2 || has["CapPrm:"] !~ most))
 				print has["Name:"], has["Pid:"], has["Uid:"], has["Seccomp:"], has["CapPrm:"]
 		}' "/proc/$pid/status" 2>/dev/null || true

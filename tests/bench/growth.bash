@@ -64,11 +64,12 @@ group_log() {
 list_containers() { timed "$RUNTIERCTL" ps --policy "$POLICY" >/dev/null; }
 
 # Each has all four of our processes: gVisor's front and minder, the gateway, and its keeper.
+# runsc takes an id for a prefix, so none may begin another.
 group_crowd() {
 	local number pid
 	use_policy '{"profiles": {"agent": {"egress": {"allow": ["@npm", "@pypi"]}}}}'
 	for number in {1..100}; do
-		keep_running "crowd-$number" "$default" agent
+		keep_running "crowd-$number-x" "$default" agent
 		((number == 10 || number == 100)) || continue
 		interleave $((ROUNDS / 5 + 1)) list_containers
 		mv "$SAMPLES/list_containers" "$TMPDIR/ps-$number"
@@ -79,5 +80,5 @@ group_crowd() {
 		cat "/proc/$pid/smaps_rollup"
 	done | awk '$1 == "Pss:" { sum += $2 } END { print sum / 100 }')"
 	row "Idle memory (PSS) of the keepers and the gateway, for each of 100 agents" MiB idle - 3
-	remove_running crowd-{1..100}
+	remove_running crowd-{1..100}-x
 }

@@ -63,6 +63,11 @@ group_log() {
 
 list_containers() { timed "$RUNTIERCTL" ps --policy "$POLICY" >/dev/null; }
 
+count_listing() {
+	strace --summary-only --summary-columns=calls "$RUNTIERCTL" ps --policy "$POLICY" 2>&1 >/dev/null |
+		awk '/total/ { print $1 }'
+}
+
 # Each has all four of our processes: gVisor's front and minder, the gateway, and its keeper.
 # runsc takes an id for a prefix, so none may begin another.
 group_crowd() {
@@ -72,10 +77,13 @@ group_crowd() {
 		keep_running "crowd-$number-x" "$default" agent
 		((number == 10 || number == 100)) || continue
 		interleave $((ROUNDS / 5 + 1)) list_containers
+		contender=calls note 0 "$(count_listing)"
 		mv "$SAMPLES/list_containers" "$TMPDIR/ps-$number"
+		mv "$SAMPLES/calls" "$TMPDIR/calls-$number"
 	done
-	mv "$TMPDIR"/ps-{10,100} "$SAMPLES"
-	row "\`ps\`, 100 containers over 10" ms ps-100 ps-10 12
+	mv "$TMPDIR"/{ps,calls}-{10,100} "$SAMPLES"
+	row "\`ps\`, 100 containers over 10: time" ms ps-100 ps-10 12
+	row "\`ps\`, 100 containers over 10: its own system calls" calls calls-100 calls-10 12
 	contender=idle note 0 "$(for pid in $(pgrep --full '^[^ ]*runtier-(keeper|gateway) '); do
 		cat "/proc/$pid/smaps_rollup"
 	done | awk '$1 == "Pss:" { sum += $2 } END { print sum / 100 }')"

@@ -18,7 +18,8 @@ group_node() {
 	spec=$(jq -c '.root.path = "/images/rootfs" | del(.mounts[] | select(.type == "bind"))' <<<"$default")
 	use_policy '{"profiles": {"on-crun": {"tier": "standard", "runtime": "crun"}}}'
 	node_boot
-	on_node install -m 644 "$POLICY" /tmp/policy.json
+	# shellcheck disable=SC2016 # that shell expands it
+	on_node sh -c 'umask 022 && printf %s "$1" >/tmp/policy.json' sh "$(<"$POLICY")"
 	for _ in 1 2 3; do
 		count_life v2_runc "$RUNTIER" --policy /tmp/policy.json
 		count_life v2_crun "$RUNTIER" --policy /tmp/policy.json --profile on-crun

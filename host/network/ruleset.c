@@ -66,6 +66,18 @@ static const char *add_memory(struct nft_batch *batch, const char *name)
 	return chain;
 }
 
+/*
+ * A kernel answers what comes for a closed socket with a reset or an ICMP error. That is no
+ * attempt, and to reject a stray segment could reset the allowed connection that it strayed from.
+ */
+static void drop_leftovers(struct nft_batch *batch)
+{
+	nft_rule(batch, RULESET_BLOCKED);
+	match_conntrack(batch, NFT_CT_STATE,
+	                NF_CT_STATE_INVALID_BIT | NF_CT_STATE_BIT(IP_CT_RELATED));
+	nft_verdict(batch, NF_DROP, NULL);
+}
+
 static void add_blocked(struct nft_batch *batch, const struct ruleset *ruleset)
 {
 	/* gVisor's own stack tells a UDP socket of no other error. */
@@ -75,6 +87,7 @@ static void add_blocked(struct nft_batch *batch, const struct ruleset *ruleset)
 
 	nft_counter(batch, RULESET_BLOCKED);
 	nft_chain(batch, RULESET_BLOCKED);
+	drop_leftovers(batch);
 	nft_rule(batch, RULESET_BLOCKED);
 	nft_count(batch, RULESET_BLOCKED);
 	nft_verdict(batch, NFT_JUMP, note);

@@ -144,6 +144,15 @@ def download(host, size):
     return total
 
 
+def abandon(host, many):
+    """Downloads that are cut off while the server still sends."""
+    for _ in range(int(many)):
+        with secure(host) as link, link.makefile("rb") as stream:
+            link.sendall(request(host, f"/size/{1 << 30}"))
+            stream.read(300000)
+    return "done"
+
+
 def resolver():
     return [line.split()[1] for line in open("/etc/resolv.conf") if line.startswith("nameserver")][0]
 
@@ -160,6 +169,15 @@ def query(name, kind, transport="udp", hidden=""):
     link.sendall(message if transport == "udp" else len(message).to_bytes(2, "big") + message)
     reply = link.recv(65535) if transport == "udp" else link.makefile("rb").read(14)[2:]
     return f"{['NOERROR', 'FORMERR', 'SERVFAIL', 'NXDOMAIN', 'NOTIMP', 'REFUSED'][reply[3] & 15]} {reply[7]}"
+
+
+def impatient(many):
+    """Queries whose replies find the socket closed."""
+    for _ in range(int(many)):
+        with socket.socket(type=socket.SOCK_DGRAM) as link:
+            link.sendto(struct.pack("!6H", 7, 0x100, 1, 0, 0, 0) + b"\3api\4test\0\0\1\0\1", (resolver(), 53))
+        time.sleep(0.01)
+    return "done"
 
 
 def flood(domain, many, kind="1", distinct="yes"):

@@ -47,6 +47,19 @@ exit_line() { audit "map(select(.event == \"exit\")) | last | $1"; }
 	assert_equal "$(exit_line .name)" brief
 }
 
+@test "what is left over from an allowed exchange is not logged as a block" {
+	local tier allowed
+	for allowed in api.test $SITE:443; do
+		names_policy "{\"allow\": [\"$allowed\"]}"
+		for tier in standard untrusted; do
+			rm -f "$AUDIT_LOG"
+			inside $tier "abandon api.test@$SITE 40: done" "impatient 20: done" "echo $INSIDE 7000: blocked"
+			wait_until 20 grep '"event":"exit"' "$AUDIT_LOG"
+			assert_equal "$allowed $tier: $(counted blocked)" "$allowed $tier: address $INSIDE:7000 tcp 1"
+		done
+	done
+}
+
 @test "a process limit, a lack of memory and a lifetime are logged with their limits" {
 	policy '{"tiers": {"standard": {"pids": 20}}, "profiles": {"service": {"lifetime": "2s"}}}'
 	once standard "$IMAGE" probe forks 30

@@ -10,15 +10,20 @@
  *
  *     runtier-keeper sandbox REPORT ID PID_FILE OUTER RUNSC...
  *     runtier-keeper member  REPORT ID SANDBOX MOUNTS LISTENER CONTROL RUNSC...
- *     runtier-keeper exec    REPORT ID SANDBOX COUNT RUNSC... FLAG...
+ *     runtier-keeper exec    REPORT ID SANDBOX EXECS COUNT RUNSC... FLAG...
  *
- *   sandbox   A lone container, or a pod's first. RUNSC is a whole `runsc create`, which writes the
- *             sandbox's pid to PID_FILE. If the sandbox gets an inner network namespace, OUTER is
- * the path of the engine's, which the front then holds; otherwise it is empty. member    A later
- * container of a pod, which runsc has created. RUNSC is runsc's path and global flags. MOUNTS is
- * the mount namespace to move to after `start`, or empty. CONTROL is the sandbox's control socket
- * if the container has a terminal, or empty. exec      RUNSC is COUNT words, and the FLAGs are
- * those of `runsc exec`.
+ * A sandbox is a lone container, or a pod's first. RUNSC is a whole `runsc create`, which writes
+ * the sandbox's pid to PID_FILE. If the sandbox gets an inner network namespace, OUTER is the path
+ * of the engine's, which the front then holds; otherwise it is empty.
+ *
+ * A member is a later container of a pod, which runsc has created. RUNSC is runsc's path and global
+ * flags. MOUNTS is the mount namespace to move to after `start`, or empty. CONTROL is the sandbox's
+ * control socket if the container has a terminal, or empty.
+ *
+ * For an exec, RUNSC is COUNT words, and the FLAGs are those of `runsc exec`. EXECS is the FIFO
+ * that the sandbox's minder has made beside PID_FILE. The exec's front holds it open as long as it
+ * lives, so that the minder can let it end first: Docker 20 never reports an exit that comes after
+ * the container's.
  *
  * For a lifetime, on any runtime, it is one process that ends with PID:
  *
@@ -49,6 +54,7 @@
 #include "base/spawn.h"
 
 #define KEEPER_PROGRAM PKGLIBEXECDIR "/runtier-keeper"
+#define KEEPER_EXECS_FILE "execs.fifo"
 
 enum {
 	KEEPER_START = 0,

@@ -74,6 +74,9 @@ int front_run(struct keeper *keeper, int runtier)
 	struct error err;
 
 	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, runtier);
+	/* Only its exit closes it. The sandbox of an earlier release has none. */
+	if (keeper->execs)
+		open(keeper->execs, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
 	if (!await_minder(keeper, runtier, &report) || report.status != 0)
 		return give_up(keeper, runtier, &report);
 	if (!settle(keeper, report.sandbox, tripwire, &err)) {

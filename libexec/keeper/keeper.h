@@ -27,6 +27,7 @@ struct keeper {
 	const char *control; /* Set where the minder gets the terminal's signals. */
 
 	struct strv flags;     /* Of an exec. */
+	const char *execs;     /* Of an exec. */
 	const char *guest_pid; /* Of an exec, in the sandbox. */
 };
 

@@ -33,6 +33,7 @@ static void take_member(struct keeper *keeper, char **args)
 static void take_exec(struct keeper *keeper, char **args)
 {
 	keeper->sandbox = take_number(&args);
+	keeper->execs = take(&args);
 	for (int count = take_number(&args); count > 0; count--)
 		strv_add(keeper->arena, &keeper->runsc, take(&args));
 	take_rest(keeper->arena, args, &keeper->flags);

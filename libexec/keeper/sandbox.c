@@ -2,16 +2,20 @@
  * Minds a sandbox, as its subreaper. When a sandbox ends, each of its stub processes is orphaned,
  * and there can be hundreds. containerd's shim can deadlock on so many exits.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "host/cgroup/usage.h"
 #include "host/process.h"
 #include "libexec/keeper/keeper.h"
+
+#define EXECS_PATIENCE_MS 5000
 
 /* The status of a child. Signals from the front go to `target`, a pidfd; its death is SIGKILL. */
 static int await_child(const struct keeper *keeper, pid_t child, int target)
@@ -65,33 +69,46 @@ static int create(struct keeper *keeper, struct error *err)
 	return status;
 }
 
-/* Once the front has gone, so may the cgroup. */
-struct last_reading {
-	struct meters meters;
-	int file;
+/* What is left to do once the sandbox has ended, and before the front does. */
+struct ending {
+	struct meters meters; /* With the front, the cgroup may go too. */
+	int usage, execs;
 };
 
-static struct last_reading prepare_reading(const struct keeper *keeper)
+static struct ending prepare_ending(const struct keeper *keeper)
 {
 	struct arena *arena = keeper->arena;
+	const char *folder = path_parent(arena, keeper->pid_file);
+	const char *execs = path_from(arena, folder, KEEPER_EXECS_FILE);
 	struct strv cgroups = { 0 };
 
 	cgroups_of(arena, &(struct process){ .pid = keeper->sandbox }, &cgroups,
 	           &(struct error){ 0 });
-	return (struct last_reading){
+	mkfifo(execs, 0600);
+	return (struct ending){
 		usage_open(arena, &cgroups),
-		open(path_from(arena, path_parent(arena, keeper->pid_file), USAGE_FILE),
-		     O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+		open(path_from(arena, folder, USAGE_FILE), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+		open(execs, O_RDONLY | O_NONBLOCK | O_CLOEXEC),
 	};
 }
 
-static bool settle(const struct keeper *keeper, int sandbox, struct last_reading *reading,
+static void finish(struct ending *ending)
+{
+	struct usage usage = usage_read(&ending->meters);
+
+	file_write_all(ending->usage, &usage, sizeof(usage));
+	/* With no writer, a read finds the FIFO's end. */
+	if (read(ending->execs, &(char){ 0 }, 1) < 0 && errno == EAGAIN)
+		poll(&(struct pollfd){ ending->execs, POLLIN, 0 }, 1, EXECS_PATIENCE_MS);
+}
+
+static bool settle(const struct keeper *keeper, int sandbox, struct ending *ending,
                    struct error *err)
 {
 	if (sandbox < 0)
 		return error_errno(err, "cannot watch the sandbox");
 	SHED_DESCRIPTORS_BUT(keeper->link, keeper->signals, sandbox);
-	*reading = prepare_reading(keeper);
+	*ending = prepare_ending(keeper);
 	return shed_mounts(sandbox, 0, err) && shed_everything(keeper->rootless, CAP_KILL, err);
 }
 
@@ -100,9 +117,9 @@ int sandbox_mind(struct keeper *keeper)
 	struct error err;
 	int status = create(keeper, &err);
 	int sandbox = status == 0 ? process_open(keeper->sandbox) : -1;
-	struct last_reading reading = { .file = -1 };
+	struct ending ending = { .usage = -1, .execs = -1 };
 
-	if (status == 0 && !settle(keeper, sandbox, &reading, &err))
+	if (status == 0 && !settle(keeper, sandbox, &ending, &err))
 		status = -1;
 	if (status != 0) {
 		children_end();
@@ -110,10 +127,7 @@ int sandbox_mind(struct keeper *keeper)
 	}
 	minder_report(keeper, 0, NULL);
 	status = await_child(keeper, keeper->sandbox, sandbox);
-
-	struct usage usage = usage_read(&reading.meters);
-
-	file_write_all(reading.file, &usage, sizeof(usage));
+	finish(&ending);
 	keeper_send(keeper->link, status);
 	children_outlive();
 	return 0;

@@ -81,6 +81,7 @@ static int exec_detached(const struct call *call, struct error *err)
 		return -1;
 	strv_add_all(arena, &launch.arguments,
 	             arena_printf(arena, "%" PRId64, record_workload(sandbox)->pid),
+	             record_path(sandbox, KEEPER_EXECS_FILE),
 	             arena_printf(arena, "%zu", runsc.count), NULL);
 	strv_extend(arena, &launch.arguments, &runsc);
 	strv_add_all(arena, &launch.arguments, "--process", file_fd_link(arena, file),

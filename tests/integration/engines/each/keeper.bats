@@ -64,9 +64,44 @@ assert_ended() {
 	assert_ended 137
 }
 
+# Sets $execs_front, which has been stopped when the sandbox is killed.
+kill_sandbox_under_exec() {
+	launch_kept
+	engine exec it sh -c 'echo up; sleep 900' >"$BATS_TEST_TMPDIR/output" 2>&1 3>&- &
+	client=$!
+	wait_until 30 grep -q up "$BATS_TEST_TMPDIR/output"
+	execs_front=$(pgrep --oldest --full "runtier-keeper exec [0-9]+ $id")
+	wait_until 30 grep -qP '^Seccomp:\t2' "/proc/$execs_front/status"
+	# The engine may not have that pid yet.
+	sleep 0.5
+	kill -STOP "$execs_front"
+	kill -KILL "$sandbox"
+}
+
+@test "an exec ends before its container, as it would on the host's kernel" {
+	local order=kept status=0
+	kill_sandbox_under_exec
+	sleep 0.5
+	! has_ended "$front" || order=reversed
+	kill -CONT "$execs_front"
+	assert_equal $order kept
+	wait "$client" || status=$?
+	[[ $status == 128 || $status == 137 ]] || fail "the exec's status is $status"
+	assert_ended 137
+}
+
+@test "an exec that does not end holds its container up for only a while" {
+	kill_sandbox_under_exec
+	wait_until 20 has_ended "$front"
+	kill -CONT "$execs_front"
+	pkill --parent "$client" || true
+	assert_ended 137
+}
+
 @test "running out of memory is reported as that" {
 	launch_kept --memory 64m --memory-swap 64m
 	run engine exec it dd if=/dev/zero of=/dev/null bs=200M count=1
+	((status != 124)) || fail "the engine never heard that the exec had ended"
 	wait_until 20 has_ended "$sandbox"
 	assert_equal "$(engine wait it)" 137
 	# This Podman does not say so under runc either.

@@ -34,6 +34,8 @@ faulty_life() {
 	[[ $2 != all ]] || trace=$WORK/trace
 	export STRACE_FLAGS="--output $trace"
 	[[ $2 == all ]] || STRACE_FLAGS+=" --trace $2 --inject $2:$4:when=$3"
+	# strace has a copy of the socket that a keeper reports on, so runtier cannot see it hang up.
+	[[ "$2 $4" != "sendto error=EIO" ]] || local PATIENCE=15
 
 	if create --profile "kept-$TIER" && runtier start "$ID"; then
 		wait_until 120 has_settled

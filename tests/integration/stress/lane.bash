@@ -80,8 +80,8 @@ choose() {
 
 # runtier ARG...: under the tier's name, and under the command in UNDER, if any.
 runtier() {
-	timeout --foreground --kill-after 5 120 "${UNDER[@]}" "$RUNTIER-$TIER" --root $ROOT "$@" \
-		</dev/null 3>&- 4>&-
+	timeout --foreground --kill-after 5 "${PATIENCE:-120}" "${UNDER[@]}" "$RUNTIER-$TIER" \
+		--root $ROOT "$@" </dev/null 3>&- 4>&-
 }
 
 # The container keeps the output of the command that creates it.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The keeper of a gVisor container: what the engine sees through it, and what it holds.
-# shellcheck disable=SC2016,SC2154 # scripts for the container's shell; launch sets $id
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # scripts for the container's shell; launch sets $id
 
 load lane
 

@@ -27,13 +27,28 @@ static bool read_name(const ldns_rdf *name, char host[NAME_MAX_LENGTH + 1])
 	return is_host;
 }
 
+/*
+ * ldns leaks every signature (TSIG) but the last, so it is shown only the first additional record.
+ * That is where a query has its EDNS, and nothing else in that section is used.
+ */
+static bool parse(const uint8_t *bytes, size_t size, ldns_pkt **packet)
+{
+	uint8_t *copy = memcpy(arena_must(malloc(size)), bytes, size);
+
+	ldns_write_uint16(copy + LDNS_ARCOUNT_OFF, LDNS_ARCOUNT(bytes) > 0);
+
+	ldns_status status = ldns_wire2pkt(packet, copy, size);
+
+	free(copy);
+	return status == LDNS_STATUS_OK;
+}
+
 /* The packet, if it has one question; and that question. */
 static ldns_pkt *read_packet(const uint8_t *bytes, size_t size, const ldns_rr **question)
 {
 	ldns_pkt *packet = NULL;
 
-	if (size < LDNS_HEADER_SIZE || LDNS_QDCOUNT(bytes) != 1 ||
-	    ldns_wire2pkt(&packet, bytes, size) != LDNS_STATUS_OK)
+	if (size < LDNS_HEADER_SIZE || LDNS_QDCOUNT(bytes) != 1 || !parse(bytes, size, &packet))
 		return NULL;
 	*question = ldns_rr_list_rr(ldns_pkt_question(packet), 0);
 	if (*question && ldns_rr_get_class(*question) == LDNS_RR_CLASS_IN &&
